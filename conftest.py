@@ -9,6 +9,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+from tests.capped import refusals
 from tests.replay import Replay
 
 ROOT = Path(__file__).parent
@@ -94,3 +95,9 @@ def replay():
     """A web server on loopback; see tests/replay.py."""
     with Replay() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def capped():
+    """Read files under a cap on memory and time; see tests/capped.py."""
+    return refusals
