@@ -58,7 +58,7 @@ class WeatherSettings(Section):
     min_day_capture: float = Field(default=0.75, gt=0, le=1)
     """The share of a day's hours that a daily weather value needs."""
     openweather_units: Literal["standard", "metric", "imperial"] | None = None
-    """The units of OpenWeather files (standard is kelvin). If unset, the values show them."""
+    """The units of OpenWeather files whose values do not prove theirs (standard is kelvin)."""
     expect_reports: int | None = Field(default=None, ge=0)
     """Stop unless the weather files hold this many reports, within `air.expect.tolerance`."""
     expect_stations: int | None = Field(default=None, ge=0)

@@ -26,6 +26,7 @@ class Run:
     """Some of one file's reports for one station."""
 
     file: str
+    """Its name; where two may share one, a second line tells them apart."""
     station: Station
     n_rows: int
     first: int
@@ -84,14 +85,15 @@ def hours_of(runs: Sequence[Run], tables: Sequence[pa.Table], settings: WeatherS
     """Make a station's hours from its runs' rows. Earlier files are preferred."""
     files = []
     pairs = sorted(zip(runs, tables, strict=True), key=lambda pair: pair[0].file)
-    for (_, source), own in itertools.groupby(pairs, lambda p: (p[0].file, p[0].station.source)):
-        rows = pa.concat_tables([table for _, table in own], promote_options="default")
+    for _, own in itertools.groupby(pairs, lambda p: (p[0].file, p[0].station.source)):
+        (run, *_), parts = zip(*own, strict=True)
+        rows = pa.concat_tables(parts, promote_options="default")
         columns = {
             name: rows[name] if name in TEXTS else rows[name].to_numpy()
             for name in rows.column_names
         }
-        if source == openweather.SOURCE:
-            openweather.settle(columns, settings)
+        if run.station.source == openweather.SOURCE:
+            openweather.settle(columns, run.file.partition("\n")[0], run.station, settings)
         files.append(columns)
     return to_hours(files)
 

@@ -49,10 +49,37 @@ def test_openweather_units_show_in_the_values(tmp_path, temp, dew_point, expecte
     check(weather.read(tmp_path), temp_c=expected[:1], wind_speed=expected[1:])
 
 
-def test_the_units_setting_decides_what_the_values_cannot(tmp_path):
-    (tmp_path / "a.csv").write_text("dt,temp\n1721001600,32\n")
-    check(weather.read(tmp_path), temp_c=[32])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dt,temp\n1721001600,32\n",
+        "dt,lat,lon,temp,humidity\n1704067200,44.98,-93.27,32,60\n",
+        # In saturated air the dew point fits both scales.
+        "dt,temp,dew_point,humidity\n1704067200,32,32,100\n",
+    ],
+)
+def test_units_that_the_values_cannot_show_are_asked_for(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=r"^a\.csv: .*Celsius or Fahrenheit.*openweather_units"):
+        weather.read(tmp_path)
+    check(weather.read(tmp_path, openweather_units="metric"), temp_c=[32])
     check(weather.read(tmp_path, openweather_units="imperial"), temp_c=[0])
+
+
+def test_the_units_setting_leaves_alone_a_file_that_proves_its_own(saved):
+    check(weather.read(saved("bulk.csv"), openweather_units="imperial"), temp_c=[30, 25, 24])
+
+
+def test_a_summer_week_that_would_be_freezing_in_fahrenheit_is_celsius(tmp_path):
+    def july_at(latitude):
+        rows = [f"{1721001600 + 86400 * day},{latitude},-70,25" for day in range(7)]
+        (tmp_path / "a.csv").write_text("\n".join(["dt,lat,lon,temp", *rows]))
+        return weather.read(tmp_path)
+
+    check(july_at(44), temp_c=[25] * 7)
+    for latitude in (-44, 80):
+        with pytest.raises(InputError, match="Celsius or Fahrenheit"):
+            july_at(latitude)
 
 
 def test_a_cool_fahrenheit_file_shows_by_its_impossible_dew_point(tmp_path):
@@ -169,7 +196,7 @@ def test_lcd_id_saved_as_a_number(saved, spelling):
 
 def test_one_stray_zero_does_not_make_dry_hours_missing(tmp_path):
     rows = [f"{3600 * hour},20,{'' if hour else 0},800" for hour in range(24)]
-    (tmp_path / "a.csv").write_text("\n".join(["dt,temp,rain_1h,weather_id", *rows]))
+    (tmp_path / "a.csv").write_text("\n".join(["dt,temp_c,rain_1h,weather_id", *rows]))
     check(weather.read(tmp_path), rain_1h=[0] * 24)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from aqlib import io
 from aqlib.config.weather import WeatherSettings
-from aqlib.weather import formulas
-from aqlib.weather.reports import Reports, required_times, stations_of
+from aqlib.errors import InputError
+from aqlib.weather.readers.openweather_units import units_of
+from aqlib.weather.reports import Reports, Station, required_times, stations_of
 from aqlib.weather.units import to_metric
 
 SOURCE = "OpenWeather"
@@ -55,8 +56,6 @@ SPEEDS = ("wind_speed", "wind_gust", "wind_u", "wind_v")
 UNITS = {"standard": ("K", "m/s"), "metric": ("C", "m/s"), "imperial": ("F", "mph")}
 # OpenWeather's condition codes: below 600 it rains, in the 600s it snows, from 700 it is dry.
 FIRST_SNOW_CODE, FIRST_DRY_CODE = 600, 700
-HOTTEST_AIR_C = 57
-HIGHEST_DEW_POINT_C = 35
 # Zeros for each blank, below which a file still leaves its dry hours blank.
 STRAY_ZEROS = 0.05
 
@@ -90,11 +89,16 @@ def read(source: io.Source, settings: WeatherSettings) -> Iterator[Reports]:
         yield Reports(*stations_of(cells, SOURCE, unnamed), columns)
 
 
-def settle(columns: dict[str, Any], settings: WeatherSettings) -> None:
+def settle(columns: dict[str, Any], file: str, station: Station, settings: WeatherSettings) -> None:
     """Convert one station's reports from one file to metric, and read their blank rain."""
-    units = "metric"
+    units: str | None = "metric"
     if _unconverted("temp_c") in columns:
-        units = settings.openweather_units or _units_shown(columns)
+        units = units_of(columns, station.lat, settings.openweather_units)
+    if units is None:
+        raise InputError(
+            f"{file}: OpenWeather states no units, and the values for {station.id!r} could be "
+            "Celsius or Fahrenheit. Set weather.openweather_units to metric or imperial."
+        )
     degrees, speed = UNITS[units]
     for name in TEMPERATURES:
         if _unconverted(name) in columns:
@@ -141,38 +145,6 @@ def _times(cells: io.Cells) -> np.ndarray:
         raise cells.error(int(is_unzoned.argmax()), "utc", cause)
     utc: np.ndarray = times - np.where(is_unzoned, np.timedelta64(0, "s"), offsets)
     return utc
-
-
-def _units_shown(columns: dict[str, Any]) -> str:
-    """Tell the units, which no OpenWeather file states, from a spread of the values."""
-    step = len(columns["temp"]) // 2000 + 1
-    temp, temp_f, dew_point, humidity = (
-        columns.get(name, np.full(len(columns["temp"]), np.nan))[::step]
-        for name in ("temp", "temp_f", "dew_point", "humidity")
-    )
-    if _median(temp) > 150:
-        return "standard"
-    if np.isfinite(temp + temp_f).any():
-        as_celsius, as_fahrenheit = abs(temp * 1.8 + 32 - temp_f), abs(temp - temp_f)
-        return "imperial" if _median(as_fahrenheit) < _median(as_celsius) else "metric"
-    is_too_hot = (temp > HOTTEST_AIR_C) & (temp < HOTTEST_AIR_C * 1.8 + 32)
-    with np.errstate(all="ignore"):
-        is_too_humid = formulas.dew_point(temp, humidity) > HIGHEST_DEW_POINT_C
-    if (is_too_hot | is_too_humid).mean() > 0.05:
-        return "imperial"
-    # Humidity follows from temperature and dew point only when they are read in the right unit.
-    with np.errstate(all="ignore"):
-        as_celsius, as_fahrenheit = (
-            _median(abs(humidity - formulas.relative_humidity(*to_metric(pair, unit, "degC"))))
-            for pair in [np.array([temp, dew_point])]
-            for unit in "CF"
-        )
-    return "imperial" if as_fahrenheit < 1.5 and as_celsius > as_fahrenheit + 1.5 else "metric"
-
-
-def _median(values: np.ndarray) -> Any:
-    present = values[np.isfinite(values)]
-    return np.median(present) if len(present) else np.nan
 
 
 def _fill_dry_hours(columns: dict[str, Any]) -> None:

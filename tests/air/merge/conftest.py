@@ -34,7 +34,7 @@ class Study:
         """Write a master whose temperature counts the hours from `start`, in UTC, in tenths."""
         time = pd.date_range(start, periods=n_hours, freq="h").as_unit("s")
         rows = {"dt": time.astype("int64"), "site_name": name, "lat": lat, "lon": lon}
-        rows |= {"temp": pd.RangeIndex(n_hours) / 10, "humidity": 50, "wind_speed": 2} | columns
+        rows |= {"temp_c": pd.RangeIndex(n_hours) / 10, "humidity": 50, "wind_speed": 2} | columns
         pd.DataFrame(rows).to_csv(self.raw / f"{len(list(self.raw.iterdir()))}.csv", index=False)
 
     def merge(self, **settings):

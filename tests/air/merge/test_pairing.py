@@ -22,7 +22,7 @@ def test_the_nearest_station_with_data_for_the_period(study):
     study.sites(BEXAR)
     study.station("Closed", 29.5, -98.5, start="2019-07-01")
     study.station("Patchy", 29.51, -98.5, n_hours=54)
-    study.station("Wind only", 29.52, -98.5, temp=np.nan, humidity=np.nan)
+    study.station("Wind only", 29.52, -98.5, temp_c=np.nan, humidity=np.nan)
     study.station("Near", 29.6, -98.5, n_hours=78)
     study.station("Far", 29.8, -98.5)
     study.merge()

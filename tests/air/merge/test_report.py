@@ -29,7 +29,7 @@ def run(run_all, workspace, files):
 def test_weather_alone_and_a_hostile_name(run_all, workspace):
     name = "<b>$x^$</b>"
     page = run(
-        run_all, workspace, {"weather/a.csv": f"dt,location,lat,lon,temp\n0,{name},30,-98,9\n"}
+        run_all, workspace, {"weather/a.csv": f"dt,location,lat,lon,temp_c\n0,{name},30,-98,9\n"}
     )
     assert "Read 1 hour of weather at 1 station" in page
     assert html.escape(name) in page
