@@ -7,9 +7,9 @@ import pandas as pd
 
 from aqlib.air.findings import site_labels
 from aqlib.air.naaqs.assessment import MEETS, UNDECIDED, VIOLATES, Assessment, DesignValue
-from aqlib.air.naaqs.index import CATEGORIES
 from aqlib.air.naaqs.standards import STANDARDS, spell_units
 from aqlib.air.naaqs.trail import Explanation, spell_period
+from aqlib.aqi_categories import CATEGORIES
 from aqlib.errors import InputError
 from aqlib.report.html import MISSING, count, listing
 
@@ -266,9 +266,9 @@ def air_quality(aqi: pd.DataFrame) -> str:
     if aqi.empty:
         return "No day has an AQI."
     worst = aqi.loc[[aqi["aqi"].idxmax()]]
-    day, is_over = worst.iloc[0], aqi["aqi"] > CATEGORIES["Moderate"]
+    day, is_over = worst.iloc[0], aqi["aqi"] > CATEGORIES["Moderate"].highest
     return (
-        f"Of {count(len(aqi), 'site-day')}, {(aqi['aqi'] <= CATEGORIES['Good']).mean():.0%} were "
+        f"Of {count(len(aqi), 'site-day')}, {(aqi['category'] == 'Good').mean():.0%} were "
         f"Good and {is_over.sum():,} were above 100. The highest AQI was {day['aqi']}, from "
         f"{day['main_pollutant']}, at {site_labels(worst).iloc[0]} on {day['date_local']:%Y-%m-%d}."
     )

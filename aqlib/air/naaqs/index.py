@@ -14,17 +14,10 @@ from aqlib.air.naaqs.network import Network
 from aqlib.air.naaqs.readings import by_site, whole_steps
 from aqlib.air.naaqs.standards import PM10, PM25, POLLUTANTS
 from aqlib.air.tables.naaqs import AQI_DAILY
+from aqlib.aqi_categories import CATEGORIES, HIGHEST, category_number
 from aqlib.errors import InputError, did_you_mean
 from aqlib.store.frames import to_frame
 
-CATEGORIES = {
-    "Good": 50,
-    "Moderate": 100,
-    "Unhealthy for Sensitive Groups": 150,
-    "Unhealthy": 200,
-    "Very Unhealthy": 300,
-    "Hazardous": 500,
-}
 # Steps per unit, the first band's category and lowest step, and the highest step of each band.
 BREAKPOINTS = {
     "ozone": (1000, 0, 0, (54, 70, 85, 105, 200)),
@@ -62,14 +55,14 @@ def aqi(concentrations: ArrayLike, pollutant: str) -> np.ndarray:
         raise InputError(f"{pollutant!r} has no AQI. {did_you_mean(pollutant, BREAKPOINTS)}")
     per_unit, first_band, lowest, tops = BREAKPOINTS[pollutant]
     steps = np.maximum(whole_steps(np.asarray(concentrations, float), per_unit), 0)
-    index_edges = np.array([-1, *CATEGORIES.values()])[first_band:][: len(tops) + 1]
+    index_edges = np.array([-1, *HIGHEST])[first_band:][: len(tops) + 1]
     edges = np.array([lowest - 1, *tops])
     band = np.minimum(np.searchsorted(tops, steps), len(tops) - 1)
     rise, run = np.diff(index_edges)[band] - 1, np.diff(edges)[band] - 1
     index = (
         index_edges[band] + 1 + np.floor((2 * rise * (steps - edges[band] - 1) + run) / (2 * run))
     )
-    if index_edges[-1] < max(CATEGORIES.values()):
+    if index_edges[-1] < HIGHEST[-1]:
         index = np.minimum(index, index_edges[-1])
     return np.where(steps >= lowest, index, np.nan)
 
@@ -120,7 +113,7 @@ def _indices(rows: np.ndarray, fields: dict[str, str], code: str) -> Iterator[np
 
 
 def _categories(index: np.ndarray) -> pa.Array:
-    return pa.array(CATEGORIES).take(np.searchsorted(list(CATEGORIES.values())[:-1], index))
+    return pa.array(list(CATEGORIES)).take(category_number(index))
 
 
 def weighted_hours(hours: np.ndarray) -> np.ndarray:

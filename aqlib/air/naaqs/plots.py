@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from aqlib import report
 from aqlib.air.naaqs.assessment import MEETS, UNDECIDED, VIOLATES
-from aqlib.air.naaqs.index import CATEGORIES
 from aqlib.air.naaqs.standards import STANDARDS, spell_units
+from aqlib.aqi_categories import CATEGORIES, category_number
 
 _MARKS: dict[str, dict[str, Any]] = {
     MEETS: {"marker": "o", "color": report.GOOD},
@@ -23,7 +23,6 @@ _MARKS: dict[str, dict[str, Any]] = {
 _WIDEST_SHARE = 2.0
 _NAMED_SITES = 4
 _PANELS = 4
-_CATEGORY_COLOURS = ("#DCE9F2", "#F0E442", "#E69F00", "#D55E00", "#882255", "#1F2933")
 
 
 @report.themed
@@ -109,10 +108,10 @@ def aqi_by_year(aqi: pd.DataFrame, ax: Axes | None = None) -> Axes | None:
     if aqi.empty:
         return None
     worst = aqi.groupby("date_local")["aqi"].max()
-    category = np.searchsorted(list(CATEGORIES.values())[:-1], worst.to_numpy())
+    category = category_number(worst)
     years, year_of = np.unique(pd.DatetimeIndex(worst.index).year, return_inverse=True)
     ax, below = report.axes(ax, height=3), np.zeros(len(years))
-    for number, (name, colour) in enumerate(zip(CATEGORIES, _CATEGORY_COLOURS, strict=True)):
+    for number, (name, (_, colour)) in enumerate(CATEGORIES.items()):
         days = np.bincount(year_of[category == number], minlength=len(years))
         if days.any():
             ax.bar(years, days, 0.7, bottom=below, color=colour, label=name)

@@ -7,24 +7,16 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import BoundaryNorm, Colormap, ListedColormap, Normalize
+from matplotlib.colors import Colormap, ListedColormap, Normalize
 from matplotlib.patches import Patch
 
+from aqlib.aqi_categories import CATEGORIES, category_number
 from aqlib.report import theme
 from aqlib.timeseries import frames
 from aqlib.timeseries.averaging import average
 from aqlib.timeseries.frames import By, Data
 from aqlib.timeseries.plots.panels import Drawn, panels, parts, quantity
 
-# EPA's categories of the Air Quality Index: the highest index in each, and its colour.
-AQI_CATEGORIES = {
-    "Good": (50, "#00E400"),
-    "Moderate": (100, "#FFFF00"),
-    "Unhealthy for Sensitive Groups": (150, "#FF7E00"),
-    "Unhealthy": (200, "#FF0000"),
-    "Very Unhealthy": (300, "#8F3F97"),
-    "Hazardous": (1e9, "#7E0023"),
-}
 _NO_DATA = "#E8EBEE"
 _WEEKS = 54
 
@@ -56,6 +48,7 @@ def plot_calendar(
             values = values.groupby(level=0).max()
         defaults: dict[str, Any] = {"statistic": "max", "min_capture": 0} if aqi else {}
         days = average(values, "D", **defaults | options).dropna().tz_localize(None)
+        days = pd.Series(category_number(days), days.index) if aqi else days
         for year, part in days.groupby(days.index.year):
             strips[f"{title}, {year}" if title else str(year)] = part
     if not strips:
@@ -64,13 +57,13 @@ def plot_calendar(
     colours: Colormap = mpl.colormaps["YlOrRd"]
     scale = Normalize(*pd.concat(strips.values()).agg(["min", "max"]))
     if aqi:
-        tops, shades = zip(*AQI_CATEGORIES.values(), strict=True)
-        colours, scale = ListedColormap(shades), BoundaryNorm(np.r_[-1, tops] + 0.5, len(shades))
+        colours = ListedColormap([category.colour for category in CATEGORIES.values()])
+        scale = Normalize(-0.5, len(CATEGORIES) - 0.5)
     made = panels(ax, list(strips), columns=1, height=1.55)
     for panel, days in zip(made.axes, strips.values(), strict=True):
         mesh = _strip(panel, days, colours, scale)
     if aqi:
-        keys = {name: shade for name, (_, shade) in AQI_CATEGORIES.items()} | {"No data": _NO_DATA}
+        keys = {name: shade for name, (_, shade) in CATEGORIES.items()} | {"No data": _NO_DATA}
         made.legend([Patch(color=shade, label=name) for name, shade in keys.items()])
     else:
         made.colour_bar(mesh, quantity(frame, column, label))
