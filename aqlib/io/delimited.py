@@ -118,6 +118,9 @@ def read_cells(
     """
     if len(header.names) > limits.MAX_COLUMNS:
         raise source.error(f"it has over {limits.MAX_COLUMNS:,} columns, the limit.", header.line)
+    if len(header.delimiter.join(header.names)) > limits.MAX_HEADER_CHARACTERS:
+        most = f"{limits.MAX_HEADER_CHARACTERS:,} characters"
+        raise source.error(f"the header is over {most}, the limit. Remove columns.", header.line)
     conventions = Conventions(header.delimiter, date_order, date_order_setting)
     types = {"0": REPEATED_TEXT} | {
         str(field): pa.string() if name in varied else REPEATED_TEXT
@@ -128,7 +131,7 @@ def read_cells(
     blocks = _below_header(source, header)
     if not (first := next(blocks, b"")):
         return
-    width = _width(first, header)
+    width, kept = _width(first, header), max(header.positions.values(), default=0) + 1
 
     def split(block: bytes) -> tuple[bytes, int, pa.Table | None]:
         n_lines = np.count_nonzero(np.frombuffer(block, np.uint8) == 10) + (block[-1] != 10)
@@ -147,7 +150,7 @@ def read_cells(
         damaged: list[tuple[int, str]] = []
         if table is None or table.num_rows != n_lines:
             block, damaged = _even_out(block, source, header, width, lines_before, previous)
-            table = _parse(block, header.delimiter, width, types)
+            table = _parse(block, header.delimiter, kept, types)
         if table is None:
             raise source.error("its rows cannot be split into fields. Export it again.")
         if damaged and not list_damage:
@@ -234,27 +237,28 @@ def _parse(block: bytes, delimiter: str, width: int, types: dict[str, object]) -
 def _even_out(
     block: bytes, source: Source, header: Header, width: int, lines_before: int, previous: bytes
 ) -> tuple[bytes, list[tuple[int, str]]]:
-    """Rewrite a block with `width` fields on every line, blanking and listing damaged rows."""
+    """Rewrite a block with each line cut or padded to the last wanted field, listing damage."""
+    kept, named = max(header.positions.values(), default=0) + 1, _named_width(header)
     lines = io.StringIO(block.decode(errors="replace"), newline="\n")
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     needed = header.min_fields
     if block[-1] != 10:
         # A last line with no line end may have been cut, so it must be as full as the one above.
         above = len(_split(previous.decode(errors="replace"), header.delimiter))
-        needed = max(needed, min(above or width, _named_width(header)))
+        needed = max(needed, min(above or width, named))
     rows: list[list[str]] = []
     damaged = []
     try:
         for row in reader:
-            problem = _damage(row, header, needed)
+            problem = _damage(row, header, needed, named)
             if problem:
                 damaged.append((lines_before + len(rows) + 1, problem))
             if problem or (row and row[0].startswith("#")):
                 row = []
             if reader.line_num > len(rows) + 1:
                 row = [" ".join(cell.splitlines()) for cell in row]
-            rows.append(row[:width] + [""] * (width - len(row)))
-            rows += [[""] * width] * (reader.line_num - len(rows))
+            rows.append(row[:kept] + [""] * (kept - len(row)))
+            rows += [[""] * kept] * (reader.line_num - len(rows))
     except csv.Error as error:
         raise source.error(
             f"the row is truncated or has a stray quote ({error}). Mend it or export again.",
@@ -265,12 +269,11 @@ def _even_out(
     return text.getvalue().encode(), damaged
 
 
-def _damage(row: list[str], header: Header, needed: int) -> str | None:
+def _damage(row: list[str], header: Header, needed: int, expected: int) -> str | None:
     first = row[0].strip(" \t\x1a") if row else ""
     is_note = len(row) == 1 and first[:1].isalpha() and " " in first
     if not (first or any(row[1:])) or is_note or first[:1] == "#" or re.match(TOTALS_LABEL, first):
         return None
-    expected = _named_width(header)
     if len(row) < needed:
         return (
             f"the row stops after {len(row)} of {expected} fields, so the file is truncated or "

@@ -5,22 +5,20 @@ import io
 import os
 import re
 import zipfile
-import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
-
-from isal import igzip, isal_zlib
+from pathlib import Path
+from typing import IO, Any
 
 from aqlib.errors import InputError
-from aqlib.io import limits
+from aqlib.io import archives, limits
 
 BLOCK_BYTES = 8 * limits.MB
 HEAD_BYTES = 256 * 1024
-GZIP_MAGIC, ZIP_MAGIC, OLD_EXCEL_MAGIC = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 ASCII = bytes(range(128))
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
@@ -28,13 +26,6 @@ UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 CLUTTER = re.compile(
     r"\..*|~\$.*|__macosx|desktop\.ini|thumbs\.db|readme(\.md|\.txt)?|.*\.(lock|tmp|crdownload|part)",
     re.IGNORECASE,
-)
-UNPACKING_ERRORS: tuple[Any, ...] = (
-    EOFError,
-    zipfile.BadZipFile,
-    zlib.error,
-    isal_zlib.error,
-    igzip.BadGzipFile,
 )
 
 
@@ -51,6 +42,8 @@ class Source:
     """The encodings besides Unicode that this kind of file is saved in."""
     fault: str | None = None
     """Why it could not be looked into. Opening it raises this, so each study can list it."""
+    entries: tuple[zipfile.ZipInfo, ...] = field(default=(), repr=False, compare=False)
+    """Where each of `members` lies in its archive."""
 
     def error(self, cause: str, line: int | None = None, column: str | None = None) -> InputError:
         """Return an InputError that names this source and the place in it."""
@@ -65,16 +58,20 @@ class Source:
         try:
             with ExitStack() as stack:
                 stream: Any = stack.enter_context(self.path.open("rb"))
-                for member in self.members:
-                    stream = stack.enter_context(_open_member(stream, member, self))
-                if stream.peek(2)[:2] == GZIP_MAGIC:
-                    stream = stack.enter_context(igzip.open(stream))
+                for entry in self.entries:
+                    try:
+                        stream = archives.open_member(archives.without_gzip(stream), entry)
+                    except (RuntimeError, OSError, ValueError) as error:
+                        raise self.error(
+                            f"it cannot be unpacked here ({error}). Unzip it first."
+                        ) from None
+                stream = stack.enter_context(archives.without_gzip(stream))
                 if self.sheet is not None:
                     from aqlib.io.workbooks import sheet_as_csv
 
                     stream = io.BytesIO(sheet_as_csv(stream, self))
                 yield stream
-        except UNPACKING_ERRORS as error:
+        except archives.DAMAGE as error:
             raise self.error(
                 f"the compressed file is truncated or damaged ({error}). Download or copy it again."
             ) from None
@@ -83,17 +80,12 @@ class Source:
 
     def chunks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """Yield the unpacked bytes, refusing an archive that grows beyond reason."""
-        allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_UNPACK_RATIO * self.size)
-        allowed = min(allowed, limits.MAX_UNPACKED_BYTES)
         with self.open() as stream:
             total = 0
             while chunk := stream.read(size):
                 total += len(chunk)
-                if total > allowed:
-                    raise self.error(
-                        f"it unpacks to over {allowed // limits.MB:,} MB, the limit for a file "
-                        "of its size. If it is real data, unpack or split it first."
-                    )
+                if total > limits.ALWAYS_UNPACKED_BYTES and (cause := _excess(self, total)):
+                    raise self.error(cause)
                 yield chunk
 
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
@@ -228,39 +220,85 @@ def discover(paths: Paths, code_pages: tuple[str, ...] = ("cp1252",)) -> list[So
     return sources
 
 
-def _contents(source: Source) -> list[Source]:
-    try:
-        return _unpack(source)
-    except InputError as error:
-        return [replace(source, fault=str(error))]
+def _contents(file: Source) -> list[Source]:
+    """List what a file holds. One that is past a limit is refused whole, before any is parsed."""
+    found, waiting = [], deque([file])
+    n_bytes = n_files = 0
+    while waiting:
+        source = waiting.popleft()
+        try:
+            magic = _magic(source)
+            entries = _entries(source) if magic == archives.ZIP_MAGIC else {}
+            n_files += len(entries)
+            n_bytes += sum(entry.file_size for entry in entries.values())
+            if entries and (cause := _excess(file, n_bytes, n_files)):
+                return [replace(file, fault=str(file.error(cause)))]
+            if magic == OLD_EXCEL_MAGIC or WORKBOOK_MEMBERS.intersection(entries):
+                found += _sheets(source)
+            elif entries:
+                waiting += _members(source, entries)
+            else:
+                found.append(source)
+        except InputError as error:
+            found.append(replace(source, fault=str(error)))
+    return sorted(found, key=lambda source: source.members)
 
 
-def _unpack(source: Source) -> list[Source]:
+def _excess(file: Source, n_bytes: int, n_files: int = 1) -> str | None:
+    allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_UNPACK_RATIO * file.size)
+    allowed = min(allowed, limits.MAX_UNPACKED_BYTES)
+    if n_bytes > allowed:
+        return (
+            f"it unpacks to over {allowed // limits.MB:,} MB, the limit for a file of its size. "
+            "If it is real data, unpack or split it first."
+        )
+    if n_files > limits.MAX_ARCHIVED_FILES:
+        return f"it holds over {limits.MAX_ARCHIVED_FILES:,} files, the limit. Split it."
+    return None
+
+
+def _magic(source: Source) -> bytes:
     with source.open() as stream:
         magic = stream.read(4)
-        if magic not in (ZIP_MAGIC, OLD_EXCEL_MAGIC):
-            return [source]
-        members = zipfile.ZipFile(stream).namelist() if magic == ZIP_MAGIC else None
-    if members is None or WORKBOOK_MEMBERS.intersection(members):
-        from aqlib.io.workbooks import sheet_names
+    if not source.members:
+        with source.path.open("rb") as packed:
+            if archives.swells(packed):
+                deque(source.chunks(), maxlen=0)  # Measuring is far cheaper than parsing.
+    return magic
 
-        with source.open() as stream:
-            sheets = sheet_names(stream, source)
-        return [replace(source, name=f"{source.name} [{name}]", sheet=name) for name in sheets]
+
+def _entries(source: Source) -> dict[str, zipfile.ZipInfo]:
+    with source.open() as stream:
+        try:
+            return {entry.filename: entry for entry in zipfile.ZipFile(stream).infolist()}
+        except (NotImplementedError, OSError, ValueError) as error:
+            raise zipfile.BadZipFile(error) from None
+
+
+def _sheets(source: Source) -> list[Source]:
+    from aqlib.io.workbooks import sheet_names
+
+    with source.open() as stream:
+        sheets = sheet_names(stream, source)
+    return [replace(source, name=f"{source.name} [{name}]", sheet=name) for name in sheets]
+
+
+def _members(source: Source, entries: dict[str, zipfile.ZipInfo]) -> list[Source]:
     if len(source.members) >= limits.MAX_NESTED_ARCHIVES:
         raise source.error("archives are nested too deeply. Unpack it first.")
     return [
-        inner
-        for name in sorted(members)
-        if not name.endswith("/") and not any(map(CLUTTER.fullmatch, PurePosixPath(name).parts))
-        for inner in _contents(
-            replace(source, name=f"{source.name}/{name}", members=(*source.members, name))
+        replace(
+            source,
+            name=f"{source.name}/{name}",
+            members=(*source.members, name),
+            entries=(*source.entries, entry),
         )
+        for name, entry in entries.items()
+        if not _is_clutter(name)
     ]
 
 
-def _open_member(stream: IO[bytes], member: str, source: Source) -> IO[bytes]:
-    try:
-        return cast(IO[bytes], zipfile.ZipFile(stream).open(member))
-    except (RuntimeError, OSError, ValueError) as error:
-        raise source.error(f"it cannot be unpacked here ({error}). Unzip it first.") from None
+def _is_clutter(member: str) -> bool:
+    # Some Windows tools write backslashes, and a name may start with "./" or "../".
+    *folders, name = re.split(r"[/\\]", member)
+    return not name or any(CLUTTER.fullmatch(part) for part in (*folders, name) if part.strip("."))

@@ -16,7 +16,7 @@ from aqlib.io.sources import Source
 
 def sheet_names(stream: IO[bytes], source: Source) -> list[str]:
     """List a workbook's sheets."""
-    with _workbook(stream, source) as workbook:
+    with _workbook(stream, source, verify=True) as workbook:
         return workbook.sheet_names
 
 
@@ -25,7 +25,10 @@ def sheet_as_csv(stream: IO[bytes], source: Source) -> bytes:
     with _workbook(stream, source) as workbook:
         sheet = workbook.get_sheet_by_name(source.sheet or "", load_merged_cells=False)
         if (sheet.total_height + 1) * (sheet.total_width + 1) > limits.MAX_SHEET_CELLS:
-            raise source.error("the sheet has too many cells. Save it as CSV.")
+            raise source.error(
+                f"the sheet spans over {limits.MAX_SHEET_CELLS:,} cells, the limit. Delete any "
+                "stray cell far from the table, or save it as CSV."
+            )
         rows = sheet.to_python(skip_empty_area=False)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([_spell(cell) for cell in row] for row in rows)
@@ -33,16 +36,21 @@ def sheet_as_csv(stream: IO[bytes], source: Source) -> bytes:
 
 
 @contextmanager
-def _workbook(stream: IO[bytes], source: Source) -> Iterator[CalamineWorkbook]:
+def _workbook(
+    stream: IO[bytes], source: Source, verify: bool = False
+) -> Iterator[CalamineWorkbook]:
     content = io.BytesIO(stream.read(limits.MAX_WHOLE_FILE_BYTES))
-    if zipfile.is_zipfile(content):
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
-        if unpacked > limits.MAX_WHOLE_FILE_BYTES:
-            raise source.error("the workbook unpacks to over the 1 GB limit. Save it as CSV.")
-    content.seek(0)
     try:
+        if zipfile.is_zipfile(content):
+            archive = zipfile.ZipFile(content)
+            if sum(member.file_size for member in archive.infolist()) > limits.MAX_WHOLE_FILE_BYTES:
+                raise source.error("the workbook unpacks to over the 1 GB limit. Save it as CSV.")
+            # Calamine ignores checksums, and would give a damaged sheet's wrong cells.
+            if verify and (damaged := archive.testzip()):
+                raise zipfile.BadZipFile(damaged)
+        content.seek(0)
         yield CalamineWorkbook.from_filelike(content)
-    except CalamineError as error:
+    except (CalamineError, OSError, RuntimeError, ValueError) as error:
         raise source.error(f"the workbook cannot be read ({error}). Save it again.") from None
 
 
@@ -51,7 +59,8 @@ def _spell(cell: object) -> str:
         return f"{cell:.15g}"
     if isinstance(cell, dt.datetime):
         # Spreadsheets keep times as fractions of a day, a few microseconds off.
-        return (cell + dt.timedelta(milliseconds=500)).isoformat(" ", "seconds")
+        half = dt.timedelta(milliseconds=500)
+        return (min(cell, dt.datetime.max - half) + half).isoformat(" ", "seconds")
     if isinstance(cell, dt.timedelta):
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"

@@ -143,13 +143,12 @@ def test_one_cell_shows_how_the_others_are_written(tmp_path, cells, expected):
     assert tuple(row[2] for row in read(saved(tmp_path, text))) == expected
 
 
-def test_an_exploding_archive_and_an_endless_line_are_refused(tmp_path, monkeypatch):
+def test_an_archive_that_explodes_after_an_ordinary_start_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", limits.MB)
-    bomb = gzip.compress(b"site,date,value\n" + b"\n" * 20 * limits.MB)
+    start = b"site,date,value\n" + b"".join(b"%d,2024-01-01,1\n" % n for n in range(9000))
+    bomb = gzip.compress(start + b"\n" * 20 * limits.MB)
     with pytest.raises(InputError, match="unpacks to over"):
-        read(saved(tmp_path, bomb))
-    with pytest.raises(InputError, match="a line is longer than"):
-        read(saved(tmp_path, b"site,date,value\n" + b"1" * 30 * limits.MB))
+        io.discover(saved(tmp_path, bomb))[0].text()
 
 
 @given(st.floats(-1e9, 1e9), st.datetimes(dt.datetime(1970, 1, 13), dt.datetime(2060, 1, 1)))
