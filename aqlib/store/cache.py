@@ -1,7 +1,9 @@
 """Per-batch results kept on disk, so that a rerun does only the batches that changed."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -37,7 +39,7 @@ class Cache:
         """
         if self.refresh:
             atomic.remove(self.folder)
-        folders = [self.folder / digest(code_fingerprint(), stamp, settings) for stamp in stamps]
+        folders = [self._folder_of(stamp, settings) for stamp in stamps]
         jobs = {
             folder: batch
             for folder, batch in zip(folders, batches, strict=True)
@@ -52,15 +54,55 @@ class Cache:
         self, function: Callable[..., None], sources: Sequence[Source], *settings: object
     ) -> list[Path]:
         """Like `map`, for raw files, which are stamped by name and content."""
-        before = [self.fingerprints.of(source.path) for source in sources]
+        with self._unchanging(sources) as stamps:
+            return self.map(function, sources, stamps, *settings)
+
+    def map_runs(
+        self,
+        function: Callable[..., None],
+        sources: Sequence[Source],
+        split: Callable[[Sequence[Source]], Iterable[Sequence[Source]]],
+        *settings: object,
+    ) -> list[Path]:
+        """Like `map_files`, for files so small that `function` should get several at a time.
+
+        A run of neighbours that was done before is kept whole. `split` cuts the rest into runs.
+        """
+        memory = self.folder.with_suffix(".json")
+        lengths: dict[str, int] = {}
+        with suppress(OSError, ValueError):
+            lengths = {} if self.refresh else json.loads(memory.read_bytes())
+        with self._unchanging(sources) as stamps:
+            runs: list[Sequence[Source]] = []
+            new_from = place = 0
+            while place < len(sources):
+                end = place + lengths.get(sources[place].name, 0)
+                if end > place and self._folder_of(stamps[place:end], settings).exists():
+                    runs += [*split(sources[new_from:place]), sources[place:end]]
+                    new_from = place = end
+                else:
+                    place += 1
+            runs += split(sources[new_from:])
+            with atomic.replacing(memory) as draft:
+                draft.write_text(json.dumps({run[0].name: len(run) for run in runs}), "utf-8")
+            unused = iter(stamps)
+            return self.map(
+                function, runs, [[next(unused) for _ in run] for run in runs], *settings
+            )
+
+    def _folder_of(self, stamp: object, settings: tuple[object, ...]) -> Path:
+        return self.folder / digest(code_fingerprint(), stamp, settings)
+
+    @contextmanager
+    def _unchanging(self, sources: Sequence[Source]) -> Iterator[list[tuple[str, str]]]:
+        """Yield the files' stamps, and forget the work if a file changes during it."""
+        stamps = [(source.name, self.fingerprints.of(source.path)) for source in sources]
         self.fingerprints.save()
-        stamps = [(source.name, stamp) for source, stamp in zip(sources, before, strict=True)]
-        folders = self.map(function, sources, stamps, *settings)
-        for source, stamp in zip(sources, before, strict=True):
-            if self.fingerprints.of(source.path) != stamp:
+        yield stamps
+        for source, (_, content) in zip(sources, stamps, strict=True):
+            if self.fingerprints.of(source.path) != content:
                 atomic.remove(self.folder)
                 raise source.error("it changed while it was being read. Run again.")
-        return folders
 
 
 def _fill(
