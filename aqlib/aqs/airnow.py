@@ -54,7 +54,10 @@ HOURLY_LINE = re.compile(
 )
 SITE_FIELDS = {"aqsid": 0, "site_name": 3, "latitude": 8, "longitude": 9, "offset": 11}
 N_SITE_FIELDS = 23
-SITE_LINE = re.compile(r"(?m)^\w{1,12}(?P<d>\|)([^|\n]*\|){3}(Active|Inactive)\|")
+SITE_LINE = re.compile(
+    r'(?m)^[" ]*[\w.]{1,14}[" ]*(?P<d>[|,;\t])[" ]*[A-Za-z][\w.-]*[" ]*(?P=d)[\w". ]*(?P=d)'
+    r'.*?(?P=d)[" ]*(Active|Inactive)[" ]*(?P=d)'
+)
 NAMED_POLLUTANTS = ("ozone", "pm25", "pm10", "no2", "so2", "co")
 NAMED_COLUMNS = {
     "date": ["valid date"],
@@ -71,18 +74,25 @@ PACIFIC_STATE_CODES = ("66", "69")
 def bare_file(source: Source) -> Format | None:
     """Recognise HourlyData and monitoring_site_locations, which have no headings."""
     head = source.head[:4000]
-    if found := HOURLY_LINE.search(head):
-        # Any lines above it are titles, unless they name columns: then the table is another's.
-        above = head[: found.start()].splitlines()
-        if not any(len(list(filter(None, line.split(found["d"])))) > 4 for line in above):
-            positions = {name: field for field, name in enumerate(HOURLY_FIELDS[:-1])}
-            header = Header(found["d"], len(above), HOURLY_FIELDS, positions, len(HOURLY_FIELDS))
-            return Format(LAYOUT.name, partial(_hourly_blocks, source, header), is_unscreened=True)
-    if SITE_LINE.match(head):
+    if start := _first_record(HOURLY_LINE, head):
+        positions = {name: field for field, name in enumerate(HOURLY_FIELDS[:-1])}
+        header = Header(*start, HOURLY_FIELDS, positions, len(HOURLY_FIELDS))
+        return Format(LAYOUT.name, partial(_hourly_blocks, source, header), is_unscreened=True)
+    if "ctive" in head and (start := _first_record(SITE_LINE, head)):
         names = tuple(f"field {number + 1}" for number in range(N_SITE_FIELDS))
-        header = Header("|", 0, names, SITE_FIELDS, max(SITE_FIELDS.values()) + 1)
+        header = Header(*start, names, SITE_FIELDS, max(SITE_FIELDS.values()) + 1)
         return Format("AirNow sites", partial(_site_blocks, source, header))
     return None
+
+
+def _first_record(pattern: re.Pattern[str], head: str) -> tuple[str, int] | None:
+    """Return the delimiter, and how many lines lie above the first record."""
+    if not (found := pattern.search(head)):
+        return None
+    # Those lines are titles, unless they name columns: then the table is another's.
+    above = head[: found.start()].splitlines()
+    has_header = any(len(list(filter(None, line.split(found["d"])))) > 4 for line in above)
+    return None if has_header else (found["d"], len(above))
 
 
 def named_columns(source: Source) -> Format | None:
@@ -159,8 +169,9 @@ def _sites(cells: Cells, options: ReadOptions) -> tuple[pa.Array, np.ndarray]:
 
 
 def _padded_id(cell: str) -> str:
-    site = cell.zfill(9) if cell.isdecimal() else cell
-    return codes.site_id(site[3:] if len(site) == 12 and site.startswith("840") else site)
+    """Canada's ids start with zeros, and a spreadsheet drops them all."""
+    site = codes.site_id(cell.removeprefix("840") if len(cell) == 12 else cell)
+    return site.zfill(9) if site.isdecimal() else site
 
 
 def _place(site: str, offset: float | None, options: ReadOptions) -> tuple[str, float | None]:

@@ -1,4 +1,4 @@
-"""Local standard time at a site, from the county in its AQS id."""
+"""Local standard time: of a zone, and of a site by the county in its AQS id."""
 
 import datetime as dt
 from functools import cache
@@ -6,7 +6,18 @@ from zoneinfo import ZoneInfo
 
 from aqlib import geo
 
-MIDWINTER = dt.datetime(2020, 1, 15)
+# The year whose clocks stand for a county's.
+COUNTY_CLOCK_YEAR = 2020
+
+
+def zone_offset(zone: str, year: int) -> float:
+    """Return a zone's offset from UTC without daylight saving, in hours.
+
+    >>> zone_offset("America/Chicago", 2024), zone_offset("Europe/Dublin", 2024)
+    (-6.0, 0.0)
+    """
+    noons = (dt.datetime(year, month, 15, 12, tzinfo=ZoneInfo(zone)) for month in (1, 7))
+    return min(noon.utcoffset() or dt.timedelta() for noon in noons) / dt.timedelta(hours=1)
 
 
 def standard_offset(aqsid: str) -> float | None:
@@ -15,12 +26,11 @@ def standard_offset(aqsid: str) -> float | None:
     >>> standard_offset("480290052"), standard_offset("481410037"), standard_offset("Roof")
     (-6.0, -7.0, None)
     """
-    zone = _zones().get(aqsid[:5]) if len(aqsid) == 9 else None
-    offset = ZoneInfo(zone).utcoffset(MIDWINTER) if zone else None
-    return None if offset is None else offset / dt.timedelta(hours=1)
+    return _county_offsets().get(aqsid[:5]) if len(aqsid) == 9 else None
 
 
 @cache
-def _zones() -> dict[str, str]:
+def _county_offsets() -> dict[str, float]:
     counties = geo.counties().dropna(subset="time_zone")
-    return dict(zip(counties["fips"], counties["time_zone"], strict=True))
+    offsets = {zone: zone_offset(zone, COUNTY_CLOCK_YEAR) for zone in set(counties["time_zone"])}
+    return dict(zip(counties["fips"], map(offsets.__getitem__, counties["time_zone"]), strict=True))

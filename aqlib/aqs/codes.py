@@ -50,13 +50,17 @@ def site_id(cell: str) -> str:
         return parts[1].zfill(2) + parts[2].zfill(3) + parts[3].zfill(4)
     if re.fullmatch(r"\d[.,]\d+[eE]\+?\d+", cell):
         raise ValueError("is a site id that a spreadsheet has rounded. Save the column as text.")
-    if digits := re.fullmatch(
-        r"""(?:'|=")?(?:840(?=\d{9}))?(\d{8,9})(?:[.,]0+)?"?""", ungrouped(cell)
-    ):
-        return digits[1].zfill(9)
+    if number := re.fullmatch(r"""(?:'|=")?(\d+)(?:[.,]0+)?"?""", ungrouped(cell), re.ASCII):
+        digits = number[1].removeprefix("840") if len(number[1]) == 12 else number[1]
+        return digits.zfill(9) if len(digits) == 8 else digits
     if cell.lower() in MISSING_WORDS:
         raise ValueError("is not a site id. Every row needs one.")
     return cell
+
+
+def poc(cell: str) -> int:
+    """Return a monitor's number."""
+    return int(padded_code(cell, 3) or 0)
 
 
 def site_part(cell: str, width: int) -> str:
@@ -75,7 +79,7 @@ def qualifier_codes(cell: str) -> str | None:
     """
     if cell.lower() in MISSING_WORDS:
         return None
-    described = re.findall(r"(?:^|[.;,] *)(\w{1,2}) - ", cell)
+    described = re.findall(r"(?:^|[.;,]\s*)(\w{1,2})\s[-–—]\s", cell)
     return " ".join(described or re.findall(r"\w+", cell)).upper() or None
 
 

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfoNotFoundError
 import numpy as np
 import pyarrow as pa
 
+from aqlib.aqs.clocks import zone_offset
 from aqlib.aqs.codes import DAY
 from aqlib.aqs.formats import Block, Format, ReadOptions
 from aqlib.aqs.layouts import Layout
@@ -23,7 +24,7 @@ from aqlib.io.delimited import Header, find_header, normalise, read_cells
 from aqlib.io.numbers import padded_code
 from aqlib.io.sources import Source
 from aqlib.store.encoded import derive, look_up, tally
-from aqlib.weather.places import standard_offset_at, standard_offset_hours
+from aqlib.weather.places import standard_offset_at
 
 LAYOUT = Layout("OpenAQ", ["value"], data_source="OpenAQ", rank=6, is_regulatory=False)
 COLUMNS: dict[str, list[str]] = {
@@ -129,7 +130,7 @@ def _standard_offsets(cells: Cells, starts: np.ndarray, options: ReadOptions) ->
     def offset(zone: str | None, lat: float | None, lon: float | None, year: int) -> float:
         if zone:
             try:
-                return standard_offset_hours(zone, year)
+                return zone_offset(zone, year)
             except (ZoneInfoNotFoundError, ValueError, OSError):
                 raise cells.source.error(f"{zone[:60]!r} is not a time zone. Correct it.") from None
         found = np.nan if lat is None or lon is None else standard_offset_at(lat, lon, year)

@@ -129,7 +129,7 @@ def _records(source: Source) -> list[dict[str, Any]]:
         status, stated, records = "Failed", 0, []
     if status.startswith("Fail"):
         raise source.error("it is a failed or damaged reply from the AQS API. Download it again.")
-    if str(stated) != str(len(records)):
+    if str(stated).removesuffix(".0") != str(len(records)):
         raise source.error(f"it has {len(records)} of {stated} records. Download it again.")
     return records
 

@@ -1,6 +1,7 @@
 """Units by AQS or TCEQ code or by name, and their conversion to each parameter's own."""
 
 import re
+import unicodedata
 from functools import cache
 
 from aqlib.aqs.parameters import WEATHER, parameter
@@ -65,7 +66,8 @@ def unit_name(cell: str) -> str:
     """
     if code := re.fullmatch(r"([0-9]{1,3})(\.0)?", cell):
         return _UNITS.get(code[1].zfill(3), f"unit code {code[1].zfill(3)}")
-    key = cell.lower().translate(str.maketrans("µμ³²", "uu32", " ()°^,-"))
+    plain = unicodedata.normalize("NFKC", cell).lower().rstrip(".")
+    key = plain.translate(str.maketrans("μ", "u", " ()°^,-"))
     key = re.sub(r"(?<=m3)(lc|sc|stp|25c)$", "", re.sub("cubicmeter|cumeter", "m3", key))
     return _UNITS.get(key, cell)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from aqlib.aqs.clocks import standard_offset
+from aqlib.aqs.codes import site_id
 from aqlib.aqs.formats import Block, Format, ReadOptions
 from aqlib.aqs.layouts import COLUMNS, Layout
 from aqlib.aqs.parameters import CODES_BY_NAME, WEATHER, parameter
@@ -22,7 +24,8 @@ WIDE = Layout(
     data_source="user",
     rank=4,
 )
-HEADING = re.compile(r"(?:TCEQ )?(?P<name>.+?)\s*[(\[](?P<unit>.+)[)\]]")
+ZONE_HEADINGS = {"datetimeest": -5, "datetimecst": -6, "datetimemst": -7, "datetimepst": -8}
+HEADING = re.compile(r"(?i)(?:TCEQ )?(?P<name>.+?)\s*[(\[](?P<unit>.+)[)\]]")
 
 
 def wide_table(source: Source) -> Format | None:
@@ -50,6 +53,13 @@ def _blocks(
     for cells in read_cells(
         source, header, date_order=options.date_order, date_order_setting=DATE_ORDER_SETTING
     ):
+        sites = cells.decode("aqsid", site_id).dictionary.to_pylist()
+        zone = ZONE_HEADINGS.get(normalise(cells.headings["date_local"]))
+        if options.utc_offset_hours is None and not any(map(standard_offset, sites)):
+            # Nothing else tells these sites' standard time.
+            clock = replace(options, utc_offset_hours=zone)
+        else:
+            clock = options
         shared = {name: cells.columns[name] for name in SHARED if name in cells}
         for field, (code, unit) in measured.items():
             is_filled = ~cells.is_missing(str(field))
@@ -60,7 +70,7 @@ def _blocks(
             }
             headings = {**cells.headings, "value": header.names[field]}
             column = replace(cells, columns=shared | stated, headings=headings)
-            block = to_block(column.filter(is_filled & (code is not None)), WIDE, options)
+            block = to_block(column.filter(is_filled & (code is not None)), WIDE, clock)
             if code is None:
                 block.set_aside[f"{header.names[field]} is not known"] = int(is_filled.sum())
             yield block

@@ -8,7 +8,9 @@ from aqlib.config.base import DateOrder, Section
 
 SiteStatus = Literal["active", "reference", "excluded", "disabled", "pending", "tceq_alias"]
 SiteId = Annotated[
-    str, StringConstraints(pattern=r"^\S+$"), AfterValidator(lambda site: site.zfill(9))
+    str,
+    StringConstraints(min_length=1),
+    AfterValidator(lambda site: site.zfill(9) if len(site) == 8 and site.isdecimal() else site),
 ]
 
 

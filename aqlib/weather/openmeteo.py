@@ -329,15 +329,18 @@ def _kind(rows: pd.DataFrame) -> str | None:
 
 def _reply(place: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], source: Source) -> Reply:
     stated = place.get("utc_offset_seconds")
+    stated = None if stated is None else float(stated)
     if stated is not None and not abs(stated) <= 14 * 3600:
-        raise source.error(f"utc_offset_seconds is {stated}, which no zone has. Download it again.")
+        raise source.error(
+            f"utc_offset_seconds is {stated:g}, which no zone has. Download it again."
+        )
     offset = int(stated or 0)
     empty = pd.DataFrame({"time": np.array([], "datetime64[s]"), "is_unix": False})
     hourly, daily = (tables.get(name, empty).copy() for name in ("hourly", "daily"))
     if stated is None and not hourly["is_unix"].all():
         raise source.error(
             "it lacks the location lines, so its clock is unknown. Download it with them, or "
-            "set utc_offset_hours."
+            "set weather.stations.NAME.utc_offset_hours, with NAME the file's name less its ending."
         )
     for rows in (hourly, daily):
         rows["time"] += rows.pop("is_unix").to_numpy(bool) * np.timedelta64(offset, "s")

@@ -1,12 +1,10 @@
 """Distances between places, and the standard time that they keep."""
 
-import datetime as dt
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from aqlib.aqs.clocks import standard_offset
+from aqlib.aqs.clocks import standard_offset, zone_offset
 
 EARTH_RADIUS_KM = 6371.0088
 
@@ -28,16 +26,6 @@ def is_on_earth(lat: Any, lon: Any) -> Any:
     return (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
 
 
-def standard_offset_hours(zone: str, year: int) -> float:
-    """Return a zone's offset from UTC without daylight saving.
-
-    >>> standard_offset_hours("America/Chicago", 2024), standard_offset_hours("Europe/Dublin", 2024)
-    (-6.0, 0.0)
-    """
-    noons = (dt.datetime(year, month, 15, 12, tzinfo=ZoneInfo(zone)) for month in (1, 7))
-    return min(noon.utcoffset() or dt.timedelta() for noon in noons) / dt.timedelta(hours=1)
-
-
 def standard_offset_at(lat: float, lon: float, year: int) -> float:
     """Return the standard offset from UTC at a point, in hours; NaN if the point is unknown."""
     if not is_on_earth(lat, lon):
@@ -45,7 +33,7 @@ def standard_offset_at(lat: float, lon: float, year: int) -> float:
     from tzfpy import get_tz
 
     zone = get_tz(lon, lat)
-    return standard_offset_hours(zone, year) if zone else np.nan
+    return zone_offset(zone, year) if zone else np.nan
 
 
 def site_offset_hours(aqsid: str, lat: float | None, lon: float | None, year: int) -> float | None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from aqlib.air.frames import checked_observations
 from aqlib.air.ingest.combining import combine
 from aqlib.air.ingest.files import (
     BatchKey,
@@ -66,13 +67,7 @@ def read(
 
 def standard_batches(observations: pd.DataFrame) -> Iterator[pa.Table]:
     """Check and convert a user's own frame of observations just as a file's rows would be."""
-    needed = ["aqsid", "parameter_code", "datetime", "value", "units"]
-    if missing := [name for name in needed if name not in observations]:
-        raise InputError(f"The observations lack the columns {', '.join(missing)}.")
-    if blank := [name for name in needed[:3] if observations[name].isna().any()]:
-        raise InputError(f"Some observations have no {blank[0]}. Fill it in or drop them.")
-    if not pd.api.types.is_datetime64_dtype(observations["datetime"]):
-        raise InputError("datetime must hold local standard times, as datetimes with no zone.")
+    observations = checked_observations(observations)
     defaults = {"poc": 1, "duration_minutes": UNSTATED_DURATION, "statistic": "mean"} | {
         "is_regulatory": True,
         "data_source": "user",

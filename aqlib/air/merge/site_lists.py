@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from aqlib import io
+from aqlib.aqs import codes
 from aqlib.config.weather import SiteStatus
 from aqlib.io.numbers import MISSING_WORDS, padded_code
 from aqlib.weather.places import is_on_earth
@@ -73,24 +74,13 @@ def read(source: io.Source, header: io.Header) -> Iterator[dict[str, Any]]:
                 yield said | {"kind": kind, "is_preferred": is_preferred}
 
 
-def site_id(cell: str) -> str | None:
-    """Return the nine digits of an AQS id, or any other id as it is.
-
-    >>> site_id("6-37-1103"), site_id("60371103"), site_id("840060371103")
-    ('060371103', '060371103', '060371103')
-    """
-    if parts := re.fullmatch(r"(\d\d?)[-_ ](\d{1,3})[-_ ](\d{1,4})", cell):
-        return "".join(map(str.zfill, parts.groups(), PARTS.values()))
-    if re.fullmatch(r"\d{12}", cell):
-        return cell.removeprefix("840")
-    if re.fullmatch(r"[\d.,'=\"]+([eE]\+\d+)?", cell) and cell not in MISSING_WORDS:
-        return padded_code(cell, 9)
-    return None if cell.lower() in MISSING_WORDS else cell
+def _site_id(cell: str) -> str | None:
+    return None if cell.lower() in MISSING_WORDS else codes.site_id(cell)
 
 
 def _site_ids(cells: io.Cells) -> list[str | None]:
     if not all(part in cells for part in PARTS):
-        ids: list[str | None] = cells.decode("aqsid", site_id).to_pylist()
+        ids: list[str | None] = cells.decode("aqsid", _site_id).to_pylist()
         return ids
     # EPA's state code for Canada is CC.
     states = cells.decode(

@@ -39,7 +39,8 @@ _STANDARD_OF_TITLE = {
     "lead naaqs": "lead_3month",
 }
 _DESIGN_VALUE = re.compile(
-    r"(?:(valid|invalid) )?(?:\d{4} ?- ?)?(\d{4}) .*(?:design value|average estimated exceedances)"
+    r"(?:(valid|invalid) )?(?:\d{4}\W+)?(\d{4}) "
+    r"(?:.*design value|.*average estimated exceedances|ene\b)"
 )
 _ANNUAL = re.compile(r"(\d{4}) (?:4th high|annual mean|9[89]th perc|estimated exc|3-month max)")
 
@@ -65,7 +66,8 @@ def _rows(source: io.Source) -> Iterator[dict[str, Any]]:
         return
     headings = [" ".join(name.lower().split()) for name in header.names]
     periods = {str(i): m for i, text in enumerate(headings) if (m := _DESIGN_VALUE.match(text))}
-    annual = [str(i) for i, text in enumerate(headings) if _ANNUAL.match(text)]
+    in_year_order = sorted(enumerate(headings), key=lambda item: item[1][:4])
+    annual = [str(i) for i, text in in_year_order if _ANNUAL.match(text)]
     fields = {name: int(name) for name in [*periods, *annual]}
     latest = max((int(period[2]) for period in periods.values()), default=0)
     for cells in io.read_cells(source, replace(header, positions={**header.positions, **fields})):

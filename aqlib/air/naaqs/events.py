@@ -1,12 +1,15 @@
 """Exceptional events: which hours a user wants left out of the values."""
 
 from collections import defaultdict
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from aqlib.air.naaqs.frames import code_text, local_times, require_columns
+from aqlib.air.frames import local_times, meaning_of, require_columns, with_our_names
+from aqlib.aqs import codes
+from aqlib.aqs.parameters import parameter_code
 from aqlib.errors import InputError, did_you_mean
 
 REQUESTED = "requested"
@@ -16,8 +19,19 @@ Exclusions: TypeAlias = pd.DataFrame | Literal["requested"] | None
 REQUEST_CODES = frozenset({"E", *(f"R{letter}" for letter in "ABCDEFGHIJKLMNOPQRSTU")})
 # A daily summary says only that some event is in it, not whether exclusion was asked for.
 EVENT_CODES = REQUEST_CODES | {"EVENT"}
-_COLUMNS = ["aqsid", "parameter_code", "poc", "start", "end"]
-_OTHER_NAMES = {"date": "start", "date_local": "start", "start_date": "start", "end_date": "end"}
+_COLUMNS = {
+    "aqsid": ["site", "site_id", "aqs_site_id"],
+    "parameter_code": ["parameter", "pollutant"],
+    "poc": [],
+    "start": ["date", "date_local", "start_date", "begin", "begin_date"],
+    "end": ["end_date"],
+    "datetime": [],
+}
+_MEANINGS: dict[str, Callable[[str], Any]] = {
+    "aqsid": codes.site_id,
+    "parameter_code": parameter_code,
+    "poc": codes.poc,
+}
 
 
 class Period(NamedTuple):
@@ -37,7 +51,9 @@ class Events:
             hint = did_you_mean(exclusions, [REQUESTED])
             raise InputError(f"exclusions must be a table or {REQUESTED!r}. {hint}")
         self.grant_requests = grant_requests or isinstance(exclusions, str)
-        self.periods = _periods_in(exclusions) if isinstance(exclusions, pd.DataFrame) else {}
+        self.periods = (
+            {} if exclusions is None or isinstance(exclusions, str) else _periods_in(exclusions)
+        )
 
     def covers(
         self, aqsid: str, parameter_code: str, poc: int, hours: np.ndarray, lengths: np.ndarray
@@ -50,30 +66,31 @@ class Events:
         return covered
 
 
-def _periods_in(listed: pd.DataFrame) -> dict[str, list[Period]]:
-    if listed.empty:
+def _periods_in(given: pd.DataFrame) -> dict[str, list[Period]]:
+    if isinstance(given, pd.DataFrame) and given.empty:
         return {}
-    if "datetime" in listed and "start" not in listed:
+    listed = with_our_names(given, _COLUMNS, "exclusions")
+    # Rows of observations stand for their own hours, whatever dates they carry too.
+    is_hours = "datetime" in getattr(listed, "columns", ()) and "start" not in given
+    require_columns(listed, ["aqsid", "datetime" if is_hours else "start"], "exclusions")
+    if is_hours:
         start = local_times(listed["datetime"], "exclusions")
         end = start + pd.Timedelta(hours=1)
-        require_columns(list(listed), ["aqsid"], "exclusions")
     else:
-        listed = listed.rename(columns=_OTHER_NAMES)
-        require_columns(list(listed), ["aqsid", "start"], "exclusions")
         start = local_times(listed["start"], "exclusions")
         last = local_times(listed.get("end", start), "exclusions").fillna(start)
         is_whole_day = last == last.dt.normalize()
         end = last + pd.to_timedelta(np.where(is_whole_day, 24, 1), "h")
-    listed = listed.assign(start=start, end=end).reindex(columns=_COLUMNS)
+    listed = listed.reindex(columns=list(_MEANINGS))
+    whose = [
+        [meaning_of(cell, meaning, name, "exclusions") for cell in listed[name]]
+        for name, meaning in _MEANINGS.items()
+    ]
     periods = defaultdict(list)
-    for number, (aqsid, code, poc, first, after) in enumerate(listed.to_numpy(object), 1):
-        if pd.isna(aqsid) or not first < after:
+    rows = zip(*whose, start, end, strict=True)
+    for number, (aqsid, code, poc, first, after) in enumerate(rows, 1):
+        if aqsid is None or not first < after:
             raise InputError(f"Exclusion {number} needs a site, a start and no end before that.")
-        periods[code_text(aqsid, 9)].append(
-            Period(
-                None if pd.isna(code) else code_text(code, 5),
-                None if pd.isna(poc) else int(poc),
-                *((time - pd.Timestamp(0)) // pd.Timedelta(hours=1) for time in (first, after)),
-            )
-        )
+        hours = ((time - pd.Timestamp(0)) // pd.Timedelta(hours=1) for time in (first, after))
+        periods[aqsid].append(Period(code, poc, *hours))
     return dict(periods)

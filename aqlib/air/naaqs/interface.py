@@ -10,16 +10,17 @@ import pandas as pd
 import pyarrow as pa
 
 from aqlib import io
+from aqlib.air.frames import meaning_of
 from aqlib.air.naaqs import outlook
 from aqlib.air.naaqs.assessment import Assessment
 from aqlib.air.naaqs.days import reduce_to_days
 from aqlib.air.naaqs.epa_workbooks import EPA_VALUES, epa_values_in
 from aqlib.air.naaqs.events import Events, Exclusions
-from aqlib.air.naaqs.frames import code_text
 from aqlib.air.naaqs.index import daily_index
 from aqlib.air.naaqs.network import Network
 from aqlib.air.naaqs.reconciliation import reconcile_with
 from aqlib.air.naaqs.trail import Explanation, explanation
+from aqlib.aqs.codes import site_id
 from aqlib.errors import InputError
 
 
@@ -61,7 +62,9 @@ def explain(
 ) -> Explanation:
     """Return the trail behind one design value: monitors, ranks, completeness and roundings."""
     assessment = assess(observations, monitors, exclusions)
-    return explanation(assessment, code_text(aqsid, 9), standard, year, poc)
+    return explanation(
+        assessment, meaning_of(aqsid, site_id, "aqsid", "arguments") or "", standard, year, poc
+    )
 
 
 def headroom(
@@ -117,4 +120,4 @@ def _names(observations: pd.DataFrame) -> pd.DataFrame | None:
     sites = rows["aqsid"].array
     rows = rows.iloc[1:][sites[1:] != sites[:-1]]
     rows = pd.concat([observations[["aqsid", *names]].head(1), rows]).drop_duplicates()
-    return rows.astype("str").assign(aqsid=[code_text(site, 9) for site in rows["aqsid"]])
+    return rows.astype("str").assign(aqsid=[site_id(str(site).strip()) for site in rows["aqsid"]])

@@ -3,8 +3,10 @@
 import datetime as dt
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,13 +14,15 @@ import pandas as pd
 import pyarrow as pa
 
 from aqlib import io
+from aqlib.air.frames import require_columns, with_our_names
 from aqlib.air.naaqs.dates import MONTHS
 from aqlib.air.tables.naaqs import NAAQS_MONITORS
+from aqlib.aqs.codes import site_id
 from aqlib.aqs.parameters import parameter_code
 from aqlib.config.base import DateOrder
 from aqlib.errors import InputError
 from aqlib.io.cells import Conventions
-from aqlib.io.numbers import MISSING_WORDS, padded_code
+from aqlib.io.numbers import MISSING_WORDS
 from aqlib.store.frames import to_frame
 
 COLUMNS = {
@@ -26,7 +30,7 @@ COLUMNS = {
     "state_code": [],
     "county_code": [],
     "site_number": [],
-    "parameter_code": ["AQS Parameter Code", "parameter"],
+    "parameter_code": ["AQS Parameter Code", "parameter", "pollutant"],
     "poc": [],
     "open_date": [],
     "last_sample": ["Most Recent Sampling Date", "close_date"],
@@ -49,6 +53,8 @@ TELLING = ("primary", "primary_begin", "exclusion_begin", "every_n_days", "seaso
 _OF_OBSERVATIONS = {"value", "samplevalue", "samplemeasurement", "date", "datelocal", "datetime"}
 ALWAYS = dt.date(1900, 1, 1)
 _EXCLUDED_FROM_ALL = re.compile(r"all ?\((\d{4}-\d\d-\d\d)\W*(\d{4}-\d\d-\d\d|(?=[a-z)]))", re.I)
+# Databases write the last day of 9999 for a period that goes on; the other is its serial number.
+_NO_END = re.compile(r"\b(9999|2958465)\b")
 _MONTHS = {name.lower(): number for number, name in enumerate(MONTHS, 1)}
 
 
@@ -73,6 +79,20 @@ def distinct_monitors(lists: list[pa.Table]) -> pd.DataFrame:
     return to_frame(rows).drop_duplicates(ignore_index=True)
 
 
+def monitors_in_frame(monitors: pd.DataFrame) -> pa.Table:
+    """Read a DataFrame as the same table would be read from a file."""
+    monitors = with_our_names(monitors, COLUMNS, "monitors")
+    require_columns(monitors, ["aqsid", "parameter_code", "poc"], "monitors")
+    columns = {
+        name: pa.array(monitors[name].astype("str").fillna("").to_numpy(object), pa.string())
+        for name in COLUMNS
+        if name in monitors
+    }
+    source, lines = io.Source(Path(), "The monitors"), np.zeros(len(monitors), int)
+    cells = io.Cells(source, columns, {name: name for name in columns}, lines, Conventions(","))
+    return _table([cells] if len(cells) else [])
+
+
 def is_monitor_list(source: io.Source) -> bool:
     """Tell whether a file or sheet lists monitors."""
     return _is_api_reply(source) or _header(source) is not None
@@ -84,8 +104,12 @@ def monitors_in(source: io.Source, date_order: DateOrder | None = None) -> pa.Ta
     blocks = (
         io.read_cells(source, header, date_order=date_order, date_order_setting="air.date_order")
         if header
-        else _api_cells(source)
+        else _api_cells(source, date_order)
     )
+    return _table(blocks)
+
+
+def _table(blocks: Iterable[io.Cells]) -> pa.Table:
     rows = [row for cells in blocks for row in _rows(cells)]
     return pa.Table.from_pylist(rows, NAAQS_MONITORS.schema)
 
@@ -105,7 +129,7 @@ def _header(source: io.Source) -> io.Header | None:
     return header if has_site and not is_observations else None
 
 
-def _api_cells(source: io.Source) -> Iterator[io.Cells]:
+def _api_cells(source: io.Source, date_order: DateOrder | None) -> Iterator[io.Cells]:
     """Present a JSON reply as cells, so that it is read as its CSV form would be."""
     try:
         reply = json.loads(source.text())
@@ -122,13 +146,13 @@ def _api_cells(source: io.Source) -> Iterator[io.Cells]:
         ours: pa.array(["" if r.get(name) is None else str(r[name]) for r in records], pa.string())
         for ours, name in fields.items()
     }
-    yield io.Cells(source, columns, fields, np.zeros(len(records), int), Conventions(","))
+    conventions = Conventions(",", date_order, "air.date_order")
+    yield io.Cells(source, columns, fields, np.zeros(len(records), int), conventions)
 
 
 def _rows(cells: io.Cells) -> Iterator[dict[str, Any]]:
     if "aqsid" in cells:
-        sites = cells.decode("aqsid", lambda cell: padded_code(cell.replace("-", ""), 9))
-        aqsids = sites.to_pylist()
+        aqsids = cells.decode("aqsid", partial(_unless_missing, site_id)).to_pylist()
     else:
         widths = {"state_code": 2, "county_code": 3, "site_number": 4}
         parts = zip(*(cells.codes(*item).to_pylist() for item in widths.items()), strict=True)
@@ -137,12 +161,11 @@ def _rows(cells: io.Cells) -> Iterator[dict[str, Any]]:
         "aqsid": aqsids,
         "parameter_code": cells.decode("parameter_code", parameter_code).to_pylist(),
         "poc": cells.codes("poc", 2).to_pylist(),
-        "combined_with": cells.codes("combined_with", 9).to_pylist(),
     }
     for name, meaning in _MEANINGS.items():
         columns[name] = cells.decode(name, partial(_unless_missing, meaning)).to_pylist()
     for name in ["open_date", *(c.name for c in NAAQS_MONITORS.columns if c.type == "date")]:
-        columns[name] = cells.times(name).astype("datetime64[D]").tolist()
+        columns[name] = _dates(cells, name)
     for index, values in enumerate(zip(*columns.values(), strict=True)):
         row = dict(zip(columns, values, strict=True))
         for name in ("aqsid", "poc"):
@@ -160,6 +183,17 @@ def _rows(cells: io.Cells) -> Iterator[dict[str, Any]]:
         for period in row["concurred_exclusions"].split(";"):
             begin, end = (dt.date.fromisoformat(day) if day else None for day in period.split(","))
             yield row | {"exclusion_begin": begin, "exclusion_end": end}
+
+
+def _dates(cells: io.Cells, name: str) -> list[dt.date | None]:
+    if name in ("last_sample", "primary_end", "exclusion_end"):
+        closed = cells.decode(name, lambda cell: "" if _NO_END.search(cell) else cell)
+        cells = replace(cells, columns={name: closed})
+    return list(cells.times(name).astype("datetime64[D]").tolist())
+
+
+def _method_codes(cell: str) -> str:
+    return ",".join(code.zfill(3) for code in re.findall(r"(\d+)(?:\.0\b)?", cell))
 
 
 def _unless_missing(meaning: Callable[[str], str | None], cell: str) -> str | None:
@@ -194,7 +228,10 @@ def _month_and_day(cell: str) -> str:
     """Read MM-DD, also after a spreadsheet has made a date or "1-Mar" of it."""
     text = cell.lower()
     numbers = [int(number) for number in re.findall(r"\d+", text) if len(number) < 4]
-    numbers = [number for name, number in _MONTHS.items() if name in text] + numbers
+    if named := [number for name, number in _MONTHS.items() if name in text]:
+        numbers = named + numbers
+    elif re.match(r"\d\d?\.\d\d?\.", text):
+        numbers = [numbers[1], numbers[0]]
     try:
         return f"{dt.date(2000, numbers[0], numbers[1]):%m-%d}"
     except (ValueError, IndexError):
@@ -217,5 +254,6 @@ _MEANINGS: dict[str, Callable[[str], str | None]] = {
     "season_begin": _month_and_day,
     "season_end": _month_and_day,
     "concurred_exclusions": _excluded_periods,
-    "non_reference_methods": str.strip,
+    "non_reference_methods": _method_codes,
+    "combined_with": site_id,
 }

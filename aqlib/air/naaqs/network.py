@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from aqlib.air.naaqs.dates import day_number
-from aqlib.air.naaqs.frames import code_text, local_times, require_columns
+from aqlib.air.naaqs.monitor_files import monitors_in_frame
 from aqlib.air.naaqs.seasons import Season
-from aqlib.air.tables.naaqs import NAAQS_MONITORS
 
 NO_POC = -1
 STILL_OPEN = day_number(9999)
@@ -58,7 +58,7 @@ class Site:
     def non_reference_methods(self, poc: int) -> set[str]:
         """Return a monitor's methods that are neither reference nor equivalent."""
         lists = (monitor.non_reference_methods or "" for monitor in self._numbered(poc))
-        return {code_text(code, 3) for codes in lists for code in codes.replace(",", " ").split()}
+        return {code for codes in lists for code in codes.split(",") if code}
 
     def every_n_days(self, poc: int, year: int) -> int | None:
         """Return a monitor's stated sampling interval, if the list can speak for that year.
@@ -121,17 +121,9 @@ def _within(days: np.ndarray, first: int | None, last: int | None) -> np.ndarray
 
 
 def _monitors_in(monitors: pd.DataFrame) -> list[Monitor]:
-    require_columns(list(monitors), ["aqsid", "parameter_code", "poc"], "monitors")
-    monitors = monitors.reindex(columns=Monitor._fields)
-    widths = {"aqsid": 9, "combined_with": 9, "parameter_code": 5}
-    columns: list[list[Any]] = []
-    for name, values in monitors.items():
-        kind = NAAQS_MONITORS.column(str(name)).type
-        if kind == "date":
-            values = (local_times(values, "monitors") - pd.Timestamp(0)).dt.days
-        convert: Any = str if kind == "text" else int
-        if name in widths:
-            values = values.map(lambda code, n=widths[name]: code_text(code, n), "ignore")
-        known = values.notna().tolist()
-        columns.append([convert(v) if k else None for v, k in zip(values, known, strict=True)])
+    rows = monitors_in_frame(monitors).select(Monitor._fields)
+    columns = [
+        (values.cast(pa.int32()) if pa.types.is_date(values.type) else values).to_pylist()
+        for values in rows.columns
+    ]
     return list(map(Monitor._make, zip(*columns, strict=True)))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aqlib.air.frames import require_columns
 from aqlib.air.naaqs.assessment import (
     EXCEEDS_FROM,
     MEETS,
@@ -16,7 +17,6 @@ from aqlib.air.naaqs.assessment import (
     Assessment,
 )
 from aqlib.air.naaqs.dates import date_of
-from aqlib.air.naaqs.frames import require_columns
 from aqlib.air.naaqs.standards import LEAD_IN_PM10, PM10, PM10_EXCEEDANCE, STANDARDS, Standard
 from aqlib.air.naaqs.years import Year
 from aqlib.air.tables.naaqs import (
@@ -97,7 +97,7 @@ def county_values(design_values: pd.DataFrame) -> pd.DataFrame:
 
     A county does not meet a standard while one of its invalid values is above the level.
     """
-    require_columns(list(design_values), ["aqsid", "standard", "year", "valid"], "design values")
+    require_columns(design_values, ["aqsid", "standard", "year", "valid"], "design values")
     key = ["county_fips", "standard", "year"]
     is_valid = design_values["valid"].astype(bool)
     thresholds = {name: float(standard.threshold) for name, standard in STANDARDS.items()}

@@ -10,16 +10,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from aqlib.air.frames import OBSERVATION_COLUMNS, checked_observations, meaning_of
+from aqlib.air.ingest.durations import infer_durations
 from aqlib.air.naaqs import events
-from aqlib.air.naaqs.frames import code_text, local_times, require_columns
 from aqlib.air.naaqs.network import Network
-from aqlib.air.naaqs.standards import AQI_ONLY_PM25, LEAD, OZONE, POLLUTANTS, Pollutant
-from aqlib.aqs.parameters import parameter
+from aqlib.air.naaqs.standards import AQI_ONLY_PM25, LEAD, OZONE, POLLUTANTS
+from aqlib.aqs.codes import DAY, site_id
+from aqlib.aqs.formats import UNSTATED_DURATION
+from aqlib.aqs.parameters import parameter, parameter_code
 from aqlib.aqs.units import conversion, unit_name
 from aqlib.errors import InputError
+from aqlib.store.encoded import constant
 from aqlib.store.table import Rows
 
-REQUIRED = ["aqsid", "parameter_code", "datetime", "value", "units"]
+REQUIRED = OBSERVATION_COLUMNS
 OPTIONAL = ["poc", "duration_minutes", "statistic", "n_values", "day_mean", "mdl", "method_code"]
 OPTIONAL += ["qualifiers", "null_code", "is_regulatory"]
 TEXT = ["aqsid", "parameter_code", "units", "statistic", "method_code", "qualifiers", "null_code"]
@@ -136,9 +140,11 @@ class _Columns:
         if not len(self.rows):
             return
         key, names = np.zeros(len(self.rows), np.int64), []
-        for name, width in (("aqsid", 9), ("parameter_code", 5)):
+        for name, meaning in (("aqsid", site_id), ("parameter_code", parameter_code)):
             codes, labels = self.codes(name)
-            texts = [code_text(label, width) for label in labels[:-1]]
+            texts = [
+                meaning_of(label, meaning, name, "observations") or "" for label in labels[:-1]
+            ]
             distinct, ranks = np.unique(np.array(texts, str), return_inverse=True)
             key *= len(distinct)
             key += ranks.take(codes)
@@ -172,24 +178,16 @@ def _groups(key: np.ndarray) -> Iterator[tuple[int, Any]]:
 
 
 def _as_arrow(observations: Rows) -> pa.Table:
-    if isinstance(observations, pd.DataFrame):
-        frame = observations
-        if "datetime" in frame.index.names and "datetime" not in frame:
-            frame = frame.reset_index()
-        require_columns(list(frame), REQUIRED, "observations")
+    if not isinstance(observations, pa.Table):
+        frame = checked_observations(observations)
         frame = frame[[name for name in REQUIRED + OPTIONAL if name in frame]]
         mixed = {name: "str" for name in frame if frame[name].dtype == object and name in TEXT}
-        frame = frame.astype(mixed).assign(datetime=local_times(frame["datetime"], "observations"))
         try:
-            observations = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+            observations = pa.Table.from_pandas(
+                frame.astype(mixed), preserve_index=False, nthreads=1
+            )
         except pa.ArrowException as error:
             raise InputError(f"The observations mix text and numbers: {error}") from None
-    if not isinstance(observations, pa.Table):
-        raise InputError("The observations must be a DataFrame, such as air.read gives.")
-    require_columns(observations.column_names, REQUIRED, "observations")
-    for name in ("aqsid", "parameter_code", "datetime"):
-        if n_empty := observations[name].null_count:
-            raise InputError(f"{n_empty:,} observations have no {name}. Fill it in or drop them.")
     stamps = observations["datetime"].cast(pa.timestamp("us"), safe=False).cast(pa.int64())
     return observations.set_column(observations.column_names.index("datetime"), "datetime", stamps)
 
@@ -207,7 +205,7 @@ def _read(
     where = f"Site {aqsid}, {pollutant.name}, POC {poc}"
     stamps = columns.numbers("datetime", at)
     hour = stamps // _MICROSECONDS_PER_HOUR
-    kind = _kinds(columns, at, stamps, pollutant)
+    kind = _kinds(columns, at, stamps, code)
     _check_hourly(stamps, hour, kind, where)
     scale = pollutant.steps_per_unit * _in_own_units(columns, at, code, where)
     steps = whole_steps(columns.numbers("value", at), scale)
@@ -244,7 +242,7 @@ def _has_any(text: object, codes: Collection[str]) -> bool:
 
 
 def _is_method_in(method: object, methods: Collection[str]) -> bool:
-    return code_text(method, 3) in methods
+    return str(method).removesuffix(".0").zfill(3) in methods
 
 
 def _daily_kind(statistic: str | None) -> int:
@@ -258,15 +256,24 @@ def _factor(units: object, code: str) -> float:
         return np.nan
 
 
-def _kinds(columns: _Columns, at: Any, stamps: np.ndarray, pollutant: Pollutant) -> np.ndarray:
-    is_sampler = (
-        "duration_minutes" not in columns
-        and pollutant.units == "ug/m3"
-        and (pollutant is LEAD or not (stamps % (24 * _MICROSECONDS_PER_HOUR)).any())
-    )
-    minutes = columns.numbers("duration_minutes", at, default=1440 if is_sampler else 60)
+def _kinds(columns: _Columns, at: Any, stamps: np.ndarray, code: str) -> np.ndarray:
+    pollutant = POLLUTANTS[code]
+    minutes = columns.numbers("duration_minutes", at, default=UNSTATED_DURATION)
+    if (is_unstated := minutes == UNSTATED_DURATION).any():
+        is_sample = pollutant.units == "ug/m3" and (pollutant is LEAD or _are_samples(stamps, code))
+        minutes = np.where(is_unstated, np.where(is_sample, DAY, 60), minutes)
     daily = columns.decoded("statistic", at, _daily_kind)
-    return np.where(minutes == 1440, daily, HOUR * ((minutes == 60) & (daily == DAY_MEAN)))
+    return np.where(minutes == DAY, daily, HOUR * ((minutes == 60) & (daily == DAY_MEAN)))
+
+
+def _are_samples(stamps: np.ndarray, code: str) -> np.ndarray:
+    """Tell which of a monitor's rows a file that stated no duration would take as 24 hours."""
+    order = stamps.argsort(kind="stable")
+    unstated = np.full(len(stamps), UNSTATED_DURATION)
+    rows = pa.table({"duration_minutes": unstated, "parameter_code": constant(code, len(stamps))})
+    minutes = np.empty_like(unstated)
+    minutes[order] = infer_durations(rows, np.zeros_like(order), stamps[order] // 1_000_000)
+    return np.asarray(minutes == DAY)
 
 
 def _check_hourly(stamps: np.ndarray, hour: np.ndarray, kind: np.ndarray, where: str) -> None:

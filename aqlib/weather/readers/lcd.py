@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from aqlib import io
 from aqlib.config.weather import WeatherSettings
+from aqlib.io.cells import Conventions
 from aqlib.weather.places import standard_offset_at
 from aqlib.weather.readers import metar
 from aqlib.weather.reports import Reports, Station, by_text, required_times, stations_of
@@ -98,7 +99,11 @@ def _values(cells: io.Cells, name: str) -> np.ndarray:
             return re.sub("^T$", "0", cell.upper().rstrip("S*"))
         return "" if re.fullmatch(r"M|VRB|\*|.*S", cell.upper()) else cell.rstrip("Vv*")
 
-    return replace(cells, columns={name: cells.decode(name, plain)}).numbers(name)
+    if name in PRESSURES:
+        return replace(cells, columns={name: cells.decode(name, plain)}).numbers(name)
+    # No other value reaches a thousand, and a spreadsheet leaves "4.023V" beside "4,828".
+    pointed = cells.decode(name, lambda cell: plain(cell).replace(",", "."))
+    return replace(cells, columns={name: pointed}, conventions=Conventions(",")).numbers(name)
 
 
 def _is_metric(station: Station, readings: list[np.ndarray]) -> bool:

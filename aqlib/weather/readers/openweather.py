@@ -53,6 +53,8 @@ COLUMNS = VARIABLES | {
 # Named for their unit in a master, but in the download's unit under OpenWeather's own headings.
 TEMPERATURES = ("temp_c", "feels_like_c", "dew_point_c")
 SPEEDS = ("wind_speed", "wind_gust", "wind_u", "wind_v")
+# In these, "1,012" is over a thousand.
+IN_THOUSANDS = ("pressure", "visibility")
 UNITS = {"standard": ("K", "m/s"), "metric": ("C", "m/s"), "imperial": ("F", "mph")}
 # OpenWeather's condition codes: below 600 it rains, in the 600s it snows, from 700 it is dry.
 FIRST_SNOW_CODE, FIRST_DRY_CODE = 600, 700
@@ -81,7 +83,11 @@ def read(source: io.Source, settings: WeatherSettings) -> Iterator[Reports]:
         date_order_setting="weather.date_order",
     ):
         columns: dict[str, Any] = {"time": _times(cells)}
-        columns |= {name: cells.numbers(name) for name in VARIABLES if name in cells}
+        columns |= {
+            name: cells.numbers(name, whole=name in IN_THOUSANDS)
+            for name in VARIABLES
+            if name in cells
+        }
         columns |= {name: cells.text(name) for name in TEXTS if name in cells}
         for name in TEMPERATURES:
             if name in cells and io.normalise(cells.headings[name]) != io.normalise(name):
