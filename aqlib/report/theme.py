@@ -8,6 +8,7 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 
 Arguments = ParamSpec("Arguments")
@@ -19,6 +20,13 @@ GOOD, WARN, BAD = COLOURS[0], COLOURS[1], COLOURS[5]
 GREY, INK = "#A9B0B7", "#1F2933"
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
 WIDTH = 8.6
+FIRST_ASIAN_LETTER = "\N{DEVANAGARI SIGN INVERTED CANDRABINDU}"
+# For scripts that DejaVu Sans lacks: what Windows, macOS and Linux have, in that order.
+FALLBACK_FONTS = (
+    *("Microsoft JhengHei", "Microsoft YaHei", "Malgun Gothic", "Leelawadee UI", "Nirmala UI"),
+    *("Arial Unicode MS", "Hiragino Sans GB"),
+    *("Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+)
 
 THEME: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -54,7 +62,7 @@ def themed(plot: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
         with mpl.rc_context(THEME):
             drawn = plot(*args, **kwargs)
             if isinstance(drawn, Axes | Figure):
-                _keep_text_literal(figure_of(drawn))
+                _keep_names_as_written(figure_of(drawn))
         return drawn
 
     return draw
@@ -85,8 +93,8 @@ def figure_of(drawn: Axes | Figure) -> Figure:
     return whole
 
 
-def _keep_text_literal(whole: Figure) -> None:
-    """Stop a name with dollar signs from being typeset, or refused, as a formula."""
+def _keep_names_as_written(whole: Figure) -> None:
+    """Stop a name from being typeset as a formula for its $, or drawn as boxes for its script."""
     for ax in whole.axes:
         for axis in (ax.xaxis, ax.yaxis):
             if axis.units is not None:
@@ -94,3 +102,7 @@ def _keep_text_literal(whole: Figure) -> None:
     for text in whole.findobj(Text):
         if "$" in text.get_text() and r"\mathdefault" not in text.get_text():
             text.set_parse_math(False)
+        if max(text.get_text(), default="") >= FIRST_ASIAN_LETTER:
+            installed = set(get_font_names())
+            fallbacks = [font for font in FALLBACK_FONTS if font in installed]
+            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fallbacks])))
