@@ -6,14 +6,17 @@ import re
 import subprocess
 from functools import cache
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import unquote
 
 from aqlib.io.fingerprints import digest
 
 PACKAGE = Path(__file__).parent
 __version__ = metadata.version("aqlib")
 
-SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD|EMAIL|POSTGRES_URL")
+SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD|EMAIL|POSTGRES_URL", re.IGNORECASE)
+# In a URL, or in libpq's "password=..." form.
+PASSWORD = re.compile(r"://[^:/]*:(.+)@|password\s*=\s*(?:'([^']*)'|([^\s&]+))")
 # Shorter values would blank ordinary words and numbers.
 SHORTEST_SECRET = 6
 
@@ -53,14 +56,25 @@ def git_commit(folder: Path) -> str | None:
         return None
 
 
-def redact(text: str, workspace: Path | None = None) -> str:
+def redact(text: str, workspace: PurePath | None = None) -> str:
     """Remove the environment's secrets and this machine's folders from text that may be shared."""
-    for name, value in os.environ.items():
-        if SECRET_VARIABLE.search(name):
-            for secret in (value, *re.findall(r"://[^:/]*:(.+)@", value)):
-                if len(secret) >= SHORTEST_SECRET:
-                    text = text.replace(secret, "[secret]")
+    for secret in _secrets():
+        text = text.replace(secret, "[secret]")
     for folder, label in ((workspace, "."), (Path.home(), "~")):
         if folder and folder != folder.parent:
-            text = re.sub(rf"(?<![\w.]){re.escape(str(folder))}(?![\w-])", label, text)
+            text = _spellings(folder).sub(label, text)
     return text
+
+
+def _secrets() -> list[str]:
+    values = [os.environ[name] for name in os.environ if SECRET_VARIABLE.search(name)]
+    values += ["".join(found) for value in values for found in PASSWORD.findall(value)]
+    spelled = {spell(value) for value in values for spell in (str, unquote)}
+    return sorted((each for each in spelled if len(each) >= SHORTEST_SECRET), key=len, reverse=True)
+
+
+@cache
+def _spellings(folder: PurePath) -> re.Pattern[str]:
+    """Match a folder also as repr, JSON and Arrow spell it, with other or doubled separators."""
+    path = r"[\\/]{1,4}".join(map(re.escape, folder.as_posix().split("/")))
+    return re.compile(rf"(?<![\w.]){path}(?![\w-])", re.IGNORECASE if folder.drive else 0)
