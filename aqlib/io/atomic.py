@@ -4,11 +4,13 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 UNFINISHED = ".unfinished-"
 REPLACED = ".replaced-"
+# On Windows an open file cannot be moved, and virus scanners open each new one for a moment.
+PATIENCE_SECONDS = 5.0
 
 
 @contextmanager
@@ -23,13 +25,35 @@ def replacing(target: Path) -> Iterator[Path]:
             old = target.with_name(REPLACED + target.name)
             if target.exists():
                 remove(old)
-                target.rename(old)
-            draft.rename(target)
-            remove(old)
+                move(target, old)
+            move(draft, target)
+            with suppress(PermissionError):  # `recover` will have another try.
+                remove(old)
         else:
-            draft.replace(target)
+            move(draft, target)
     finally:
-        remove(draft)
+        with suppress(PermissionError):
+            remove(draft)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or a folder, waiting a little for another program to let go of it."""
+    with suppress(PermissionError):
+        source.replace(target)
+        return
+    import tenacity  # Slow to load, and seldom needed.
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(PermissionError),
+        stop=tenacity.stop_after_delay(PATIENCE_SECONDS),
+        wait=tenacity.wait_fixed(0.1),
+    )
+    try:
+        retrying(source.replace, target)
+    except tenacity.RetryError:
+        name = target.name.removeprefix(REPLACED)
+        remedy = "Close it in Excel or any other program, and run again."
+        raise PermissionError(f"{name} is open elsewhere or read-only. {remedy}") from None
 
 
 def current(target: Path) -> Path:
@@ -47,7 +71,7 @@ def recover(folder: Path) -> None:
         if target.exists():
             remove(old)
         else:
-            old.rename(target)
+            move(old, target)
 
 
 def remove(path: Path) -> None:

@@ -69,7 +69,9 @@ class Fingerprints:
         state = digest(str(path), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         result = self._known.get(state)
         if result is None:
-            is_settled = time.time_ns() - stat.st_ctime_ns > SETTLING_NS
+            # On Windows, st_ctime is the time of creation.
+            stamps = (stat.st_ctime_ns, stat.st_mtime_ns)
+            is_settled = all(abs(time.time_ns() - stamp) > SETTLING_NS for stamp in stamps)
             hasher = xxhash.xxh3_64()
             with path.open("rb") as file:
                 while chunk := file.read(1 << 20):
