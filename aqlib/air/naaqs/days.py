@@ -8,8 +8,8 @@ import numpy as np
 
 from aqlib.air.naaqs import readings as kinds
 from aqlib.air.naaqs.events import Events
-from aqlib.air.naaqs.network import NO_POC, Network, Site
-from aqlib.air.naaqs.readings import Readings, by_site
+from aqlib.air.naaqs.network import NO_POC, Network
+from aqlib.air.naaqs.readings import Readings, Timeline, by_timeline
 from aqlib.air.naaqs.standards import POLLUTANTS, first_step_above
 from aqlib.store.table import Rows
 
@@ -50,12 +50,15 @@ Days = dict[Key, np.ndarray]
 def reduce_to_days(observations: Rows, network: Network, events: Events) -> Days:
     """Return every criteria monitor's days, in date order."""
     days = {}
-    for monitors in by_site(observations, network, events):
-        aqsid, code, bar = monitors[0].aqsid, monitors[0].parameter_code, monitors[0].bar
-        reducer = _REDUCERS[POLLUTANTS[code].name]
-        for series, poc, rows in reducer(monitors, network.site(aqsid, code)):
-            if len(rows):
-                days[Key(series, aqsid, code, bar, poc)] = rows
+    for monitors in by_timeline(observations, network, events):
+        timeline = monitors[0].timeline
+        code = timeline.parameter_code
+        for series, monitor, rows in _REDUCERS[POLLUTANTS[code].name](monitors):
+            pocs = monitor.pocs.tolist() if monitor else [NO_POC] * len(timeline.sites)
+            parts = timeline.split(rows)
+            for (aqsid, bar), poc, own in zip(timeline.sites, pocs, parts, strict=True):
+                if len(own):
+                    days[Key(series, aqsid, code, bar, poc)] = own
     return days
 
 
@@ -81,7 +84,7 @@ class Hours:
     kept: np.ndarray
     is_flagged: np.ndarray
 
-    def rows(self, poc: int | np.ndarray, dtype: np.dtype = DAY) -> np.ndarray:
+    def rows(self, poc: np.ndarray, dtype: np.dtype = DAY) -> np.ndarray:
         """Return the days with all but their value and whether they count."""
         rows = np.zeros(len(self.days), dtype)
         is_kept = ~np.isnan(self.kept)
@@ -100,7 +103,8 @@ def hour_grids(monitors: list[Readings]) -> list[Hours]:
     start = days.min() - 1 if len(days) else 0
     is_held = np.zeros(days.max() - start + 2 if len(days) else 0, bool)
     is_held[days - start] = True
-    is_held = is_held | np.roll(is_held, 1) | np.roll(is_held, -1)
+    is_held[:-1] |= is_held[1:]
+    is_held[1:] |= is_held[:-1]
     days = np.flatnonzero(is_held) + start
     hours_skipped = 24 * (start + (~is_held).cumsum())
     grids = []
@@ -154,7 +158,8 @@ def _summaries(
         return np.zeros(0, dtype)
     given = monitor.where(is_wanted)
     rows = np.zeros(len(given.hour), dtype)
-    rows["day"], rows["poc"], rows["is_summary"] = given.hour // 24, monitor.poc, True
+    rows["day"], rows["is_summary"] = given.hour // 24, True
+    rows["poc"] = monitor.poc_on(rows["day"])
     rows["value"] = np.where(given.is_excluded, np.nan, given.steps)
     rows["counts"] = ~(given.n_values < enough) | (given.steps >= always_from)
     rows["hours"] = np.clip(np.nan_to_num(given.n_values, nan=24), 1, 24)
@@ -171,11 +176,12 @@ def _with_summaries(from_hours: np.ndarray, summaries: np.ndarray) -> np.ndarray
     return best_of_each_day(rows, rows["counts"], rows["is_summary"])
 
 
-Reduced = Iterator[tuple[str, int, np.ndarray]]
+# A series, its monitors or None where it is by site, and its days on the timeline.
+Reduced = Iterator[tuple[str, Readings | None, np.ndarray]]
 
 
-def _ozone(monitors: list[Readings], site: Site) -> Reduced:
-    grids = hour_grids(monitors)
+def _ozone(monitors: list[Readings]) -> Reduced:
+    grids, timeline = hour_grids(monitors), monitors[0].timeline
     for monitor, grid in zip(monitors, grids, strict=True):
         too_high = first_step_above("ozone_8hr_2008")
         mdl = np.full(len(grid.days), USUAL_OZONE_MDL_PPB, np.float32)
@@ -183,36 +189,37 @@ def _ozone(monitors: list[Readings], site: Site) -> Reduced:
         places = np.searchsorted(grid.days, stated.hour // 24)
         mdl[places] = np.inf
         np.minimum.at(mdl, places, stated.mdl.astype(np.float32))
-        rows = grid.rows(monitor.poc)
+        rows = grid.rows(monitor.poc_on(grid.days))
         from_hours = _ozone_days(grid, rows.copy(), 0, 18, too_high, mdl[:, None] / 2)
         summaries = _summaries(monitor, kinds.MAX_8HR_2008, 18, too_high)
-        yield "ozone_2008", monitor.poc, _with_summaries(from_hours, summaries)
+        yield "ozone_2008", monitor, _with_summaries(from_hours, summaries)
 
     too_high = first_step_above("ozone_8hr_2015")
     if len(monitors) > 1:
-        grid, rows = _site_record(grids, np.array([monitor.poc for monitor in monitors]), site)
+        pocs = np.array([monitor.poc_on(grid.days) for monitor in monitors])
+        grid, rows = _site_record(grids, pocs, timeline)
     from_hours = _ozone_days(grid, rows, 7, 13, too_high, 0)
     summaries = join([_summaries(m, kinds.MAX_8HR, 13, too_high) for m in monitors])
-    is_primary = summaries["poc"] == site.primary(summaries["day"])
+    is_primary = summaries["poc"] == timeline.primary(summaries["day"])
     summaries = best_of_each_day(summaries, summaries["counts"], is_primary, -summaries["poc"])
     # A collocated monitor's summary does not displace a day that the site's hours have made.
-    whole = from_hours[from_hours["counts"]]
-    is_spare = np.isin(summaries["day"], whole["day"]) & ~np.isin(
-        summaries["day"] + summaries["poc"].astype(int) * 2**32,
-        whole["day"] + whole["poc"].astype(int) * 2**32,
-    )
-    yield "ozone_2015", NO_POC, _with_summaries(from_hours, summaries[~is_spare])
+    if len(summaries) and len(whole := from_hours.compress(from_hours["counts"])):
+        same = whole.take(np.searchsorted(whole["day"], summaries["day"]), mode="clip")
+        summaries = summaries[(same["day"] != summaries["day"]) | (same["poc"] == summaries["poc"])]
+    yield "ozone_2015", None, _with_summaries(from_hours, summaries)
 
 
-def _site_record(grids: list[Hours], pocs: np.ndarray, site: Site) -> tuple[Hours, np.ndarray]:
+def _site_record(
+    grids: list[Hours], pocs: np.ndarray, timeline: Timeline
+) -> tuple[Hours, np.ndarray]:
     """Take the primary monitor's hours, and fill its gaps with the mean of the others."""
     days = grids[0].days
     reported = np.stack([grid.reported for grid in grids])
     kept = np.stack([grid.kept for grid in grids])
-    stated = site.primary(days)
-    lowest_running = pocs[(~np.isnan(reported)).any(axis=2).argmax(axis=0)]
+    stated = timeline.primary(days)
+    lowest_running = pocs[(~np.isnan(reported)).any(axis=2).argmax(axis=0), np.arange(len(days))]
     primary = np.where(stated == NO_POC, lowest_running, stated)
-    is_primary = (pocs[:, None] == primary)[:, :, None] & ~np.isnan(reported)
+    is_primary = (pocs == primary)[:, :, None] & ~np.isnan(reported)
     has_primary = is_primary.any(axis=0)
 
     def merged(values: np.ndarray) -> np.ndarray:
@@ -248,11 +255,11 @@ def _ozone_days(
     return rows.compress((rows["hours"] > 0) | rows["counts"])
 
 
-def _particles(series: str, too_high: float = np.inf) -> Callable[[list[Readings], Site], Reduced]:
-    def reduce(monitors: list[Readings], _: Site) -> Reduced:
+def _particles(series: str, too_high: float = np.inf) -> Callable[[list[Readings]], Reduced]:
+    def reduce(monitors: list[Readings]) -> Reduced:
         for monitor in monitors:
             (grid,) = hour_grids([monitor])
-            rows = grid.rows(monitor.poc)
+            rows = grid.rows(monitor.poc_on(grid.days))
             with_zeros = np.trunc(np.rint(rows["mean"] * rows["kept_hours"]) / 24)
             with_zeros[with_zeros < too_high] = np.nan
             is_whole = rows["kept_hours"] >= MIN_HOURS_IN_DAY
@@ -263,23 +270,24 @@ def _particles(series: str, too_high: float = np.inf) -> Callable[[list[Readings
             with_zeros = np.trunc(samples["value"][short] * samples["hours"][short] / 24)
             samples["counts"][short] = with_zeros >= too_high
             samples["value"][short] = np.where(with_zeros >= too_high, with_zeros, np.nan)
-            yield series, monitor.poc, _with_summaries(rows.compress(rows["hours"] > 0), samples)
+            yield series, monitor, _with_summaries(rows.compress(rows["hours"] > 0), samples)
 
     return reduce
 
 
-def _hourly_peaks(series: str) -> Callable[[list[Readings], Site], Reduced]:
-    def reduce(monitors: list[Readings], _: Site) -> Reduced:
+def _hourly_peaks(series: str) -> Callable[[list[Readings]], Reduced]:
+    def reduce(monitors: list[Readings]) -> Reduced:
         for monitor in monitors:
-            rows = hour_grids([monitor])[0].rows(monitor.poc)
+            (grid,) = hour_grids([monitor])
+            rows = grid.rows(monitor.poc_on(grid.days))
             rows["value"], rows["counts"] = rows["peak"], rows["hours"] >= MIN_HOURS_IN_DAY
             summaries = _summaries(monitor, kinds.MAX_1HR, MIN_HOURS_IN_DAY)
-            yield series, monitor.poc, _with_summaries(rows.compress(rows["hours"] > 0), summaries)
+            yield series, monitor, _with_summaries(rows.compress(rows["hours"] > 0), summaries)
 
     return reduce
 
 
-def _carbon_monoxide(monitors: list[Readings], _: Site) -> Reduced:
+def _carbon_monoxide(monitors: list[Readings]) -> Reduced:
     def to_tenths(total: np.ndarray, count: np.ndarray | int) -> np.ndarray:
         return np.floor(total / np.maximum(count, 1) / np.float64(100) + 0.5) * 100
 
@@ -287,7 +295,7 @@ def _carbon_monoxide(monitors: list[Readings], _: Site) -> Reduced:
         (grid,) = hour_grids([monitor])
         total, count = _windows(grid.kept, hours_before=7)
         windows = np.where(count >= MIN_HOURS_IN_WINDOW, to_tenths(total, count), np.nan)
-        rows = grid.rows(monitor.poc, CO_DAY)
+        rows = grid.rows(monitor.poc_on(grid.days), CO_DAY)
         rows["counts"] = rows["hours"] >= MIN_HOURS_IN_DAY
         for series, kind, by_hour in (
             ("co_1hr", kinds.MAX_1HR, to_tenths(grid.kept, 1)),
@@ -299,10 +307,10 @@ def _carbon_monoxide(monitors: list[Readings], _: Site) -> Reduced:
             summaries["by_hour"] = np.nan
             summaries["by_hour"][:, 12] = summaries["value"] = to_tenths(summaries["value"], 1)
             from_hours = rows.compress((rows["hours"] > 0) | ~np.isnan(rows["value"]))
-            yield series, monitor.poc, _with_summaries(from_hours, summaries)
+            yield series, monitor, _with_summaries(from_hours, summaries)
 
 
-_REDUCERS: dict[str, Callable[[list[Readings], Site], Reduced]] = {
+_REDUCERS: dict[str, Callable[[list[Readings]], Reduced]] = {
     "Ozone": _ozone,
     "PM2.5": _particles("pm25", first_step_above("pm25_24hr")),
     "PM10": _particles("pm10"),

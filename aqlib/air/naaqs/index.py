@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from aqlib.air.naaqs.days import Days, hour_grids
 from aqlib.air.naaqs.events import Events
 from aqlib.air.naaqs.network import Network
-from aqlib.air.naaqs.readings import by_site, whole_steps
+from aqlib.air.naaqs.readings import by_timeline, whole_steps
 from aqlib.air.naaqs.standards import PM10, PM25, POLLUTANTS
 from aqlib.air.tables.naaqs import AQI_DAILY
 from aqlib.aqi_categories import CATEGORIES, HIGHEST, category_number
@@ -145,16 +145,16 @@ def nowcast(observations: pd.DataFrame) -> pd.DataFrame:
     tables = [_nowcast_rows("", "88101", 1, np.zeros(0, int), np.zeros(0), "pm25")]
     if isinstance(observations, pd.DataFrame):
         observations = observations.drop(columns="is_regulatory", errors="ignore")
-    for monitors in by_site(observations, Network(), Events()):
-        for monitor in monitors if POLLUTANTS[monitors[0].parameter_code] in names else ():
+    for monitors in by_timeline(observations, Network(), Events(), most_sites=1):
+        code, ((aqsid, _),) = monitors[0].timeline.parameter_code, monitors[0].timeline.sites
+        for monitor in monitors if (pollutant := POLLUTANTS[code]) in names else ():
             (grid,) = hour_grids([monitor])
             if len(grid.days):
-                pollutant = POLLUTANTS[monitor.parameter_code]
                 steps = whole_steps(weighted_hours(grid.reported.ravel().astype(float)), 1)
                 hours = (24 * grid.days[:, None] + np.arange(24)).ravel()
                 keep = ~np.isnan(steps) & (hours <= monitor.hour.max())
                 values = steps[keep] / pollutant.steps_per_unit
-                who = (monitor.aqsid, monitor.parameter_code, monitor.poc)
+                who = (aqsid, code, monitor.pocs.item())
                 tables.append(_nowcast_rows(*who, hours[keep], values, names[pollutant]))
     return to_frame(pa.concat_tables(tables))
 

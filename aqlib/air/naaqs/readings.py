@@ -1,55 +1,84 @@
 """A table of observations, in any order and units, as each monitor's whole steps."""
 
 import itertools
-from collections.abc import Callable, Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from aqlib.air.frames import OBSERVATION_COLUMNS, checked_observations, meaning_of
 from aqlib.air.ingest.durations import infer_durations
 from aqlib.air.naaqs import events
-from aqlib.air.naaqs.network import Network
+from aqlib.air.naaqs.columns import Columns, MonitorRows, positions
+from aqlib.air.naaqs.network import NO_POC, Network, Site
 from aqlib.air.naaqs.standards import AQI_ONLY_PM25, LEAD, OZONE, POLLUTANTS
-from aqlib.aqs.codes import DAY, site_id
+from aqlib.aqs.codes import DAY
 from aqlib.aqs.formats import UNSTATED_DURATION
-from aqlib.aqs.parameters import parameter, parameter_code
+from aqlib.aqs.parameters import parameter
 from aqlib.aqs.units import conversion, unit_name
 from aqlib.errors import InputError
 from aqlib.store.encoded import constant
 from aqlib.store.table import Rows
-
-REQUIRED = OBSERVATION_COLUMNS
-OPTIONAL = ["poc", "duration_minutes", "statistic", "n_values", "day_mean", "mdl", "method_code"]
-OPTIONAL += ["qualifiers", "null_code", "is_regulatory"]
-TEXT = ["aqsid", "parameter_code", "units", "statistic", "method_code", "qualifiers", "null_code"]
 
 # What a row is. The rest are a day's value, by the `statistic` column.
 UNUSED, HOUR, DAY_MEAN, MAX_1HR, MAX_8HR, MAX_8HR_2008 = range(6)
 _DAILY = {"mean": DAY_MEAN, "max_1hr": MAX_1HR, "max_8hr": MAX_8HR, "max_8hr_2008": MAX_8HR_2008}
 # Why rows count for the AQI but not for the standards. Those that do count have no reason.
 BARS = ("", "preliminary", "parameter 88502", "excluded by EPA", "not a reference method")
+_, _PRELIMINARY, _AQI_ONLY, _EXCLUDED, _NOT_REFERENCE = range(len(BARS))
 # Ozone that EPA agrees would have been low counts toward completeness (Appendix U, 4(c)).
 ASSUMED_LOW = "BG"
+# Enough that NumPy's cost per call is lost in the work, and little enough for a processor's cache.
+ROWS_AT_ONCE, SITES_AT_ONCE = 100_000, 256
 # Lifts 0.071 x 1000 = 70.99999 over the step that it stands for, also in single precision.
 _NUDGE = 1 + 2e-7
 _MICROSECONDS_PER_HOUR = 3_600_000_000
 
 
 @dataclass(frozen=True)
-class Readings:
-    """One monitor's rows that have a value, in no order."""
+class Timeline:
+    """Sites laid end to end on one axis of days, so that one pass serves them all.
 
-    aqsid: str
+    Site n's days are moved on by n spans. A span has an empty day at each end.
+    """
+
     parameter_code: str
-    poc: int
-    bar: str
+    sites: list[tuple[str, str]]
+    """Each one's id and bar."""
+    listed: list[Site]
+    first_day: int
+    span: int
+
+    def site_of(self, days: np.ndarray) -> np.ndarray:
+        """Return the number of the site that each day on the axis belongs to."""
+        return (days - self.first_day) // self.span
+
+    def primary(self, days: np.ndarray) -> np.ndarray:
+        """Return each day's primary POC, or NO_POC where none is stated."""
+        pocs, sites = np.full(len(days), NO_POC), self.site_of(days)
+        for number, site in enumerate(self.listed):
+            if site.monitors:
+                pocs[sites == number] = site.primary(days[sites == number] - number * self.span)
+        return pocs
+
+    def split(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Return each site's part of some days in order, at their own dates."""
+        sites = self.site_of(rows["day"])
+        rows["day"] -= sites * self.span
+        cuts = np.searchsorted(sites, np.arange(len(self.sites) + 1)).tolist()
+        return [rows[start:end] for start, end in itertools.pairwise(cuts)]
+
+
+@dataclass(frozen=True)
+class Readings:
+    """The rows that have a value, in no order, of one monitor at each site of a timeline."""
+
+    timeline: Timeline
+    pocs: np.ndarray
+    """By site."""
     hour: np.ndarray
-    """Hours from 1970, in local standard time."""
+    """Hours from 1970 in local standard time, as the timeline moves them."""
     kind: np.ndarray
     steps: np.ndarray
     """Truncated whole steps, held as floats so that NaN can mark gaps later."""
@@ -59,12 +88,20 @@ class Readings:
     day_mean: np.ndarray
     mdl: np.ndarray
 
+    def poc_on(self, days: np.ndarray) -> np.ndarray:
+        """Return the POC of the monitor that each day belongs to."""
+        return self.pocs.take(self.timeline.site_of(days))
+
     def where(self, keep: np.ndarray) -> "Readings":
         """Return the rows where `keep` is true."""
         if keep.all():
             return self
-        arrays = {field.name: getattr(self, field.name)[keep] for field in fields(self)[4:]}
-        return replace(self, **arrays)
+        kept, changes = np.flatnonzero(keep), {}
+        for field in fields(self)[2:]:
+            values = getattr(self, field.name)
+            is_constant = values.strides == (0,)
+            changes[field.name] = values[: len(kept)] if is_constant else values.take(kept)
+        return replace(self, **changes)
 
 
 def whole_steps(values: np.ndarray, steps_per_unit: np.ndarray | float) -> np.ndarray:
@@ -72,169 +109,171 @@ def whole_steps(values: np.ndarray, steps_per_unit: np.ndarray | float) -> np.nd
     return np.trunc(values * (np.float64(_NUDGE) * steps_per_unit))
 
 
-def by_site(
-    observations: Rows, network: Network, excluded: events.Events
+def by_timeline(
+    observations: Rows, network: Network, excluded: events.Events, most_sites: int = SITES_AT_ONCE
 ) -> Iterator[list[Readings]]:
-    """Yield the readings of the monitors that share a site, a parameter and a bar."""
-    columns = _Columns(observations)
-    for _, monitors in itertools.groupby(columns.monitors(), key=lambda monitor: monitor[:2]):
-        parts = [
-            part for monitor in monitors for part in _read(columns, *monitor, network, excluded)
+    """Yield sites that have as many monitors of a parameter: the lowest POCs, the next, and so on.
+
+    Rows with different bars count as different sites.
+    """
+    columns = Columns(observations)
+    for monitors in _batches(columns.monitors(), most_sites):
+        yield from _Batch(columns, monitors, network).laid_out(excluded, most_sites)
+
+
+def _batches(monitors: Iterable[MonitorRows], most_sites: int) -> Iterator[list[MonitorRows]]:
+    for _, alike in itertools.groupby(monitors, lambda monitor: monitor.parameter_code):
+        batch: list[MonitorRows] = []
+        for _, of_site in itertools.groupby(alike, lambda monitor: monitor.aqsid):
+            if len(batch) >= most_sites or sum(each.n_rows for each in batch) >= ROWS_AT_ONCE:
+                yield batch
+                batch = []
+            batch += of_site
+        yield batch
+
+
+class _Batch:
+    """The rows of some sites' monitors of one parameter, one monitor after the other."""
+
+    def __init__(self, columns: Columns, monitors: list[MonitorRows], network: Network) -> None:
+        self.columns, self.monitors, self.at = columns, monitors, positions(monitors)
+        self.code = monitors[0].parameter_code
+        self.pollutant = POLLUTANTS[self.code]
+        self.sites = {each.aqsid: network.site(each.aqsid, self.code) for each in monitors}
+        self.sizes = [monitor.n_rows for monitor in monitors]
+        self.edges = [0, *itertools.accumulate(self.sizes)]
+        self.stamps = columns.numbers("datetime", self.at)
+        self.hour = self.stamps // _MICROSECONDS_PER_HOUR
+
+    def laid_out(self, excluded: events.Events, most_sites: int) -> Iterator[list[Readings]]:
+        kind = self._kinds()
+        self._check_hourly(kind)
+        values = self._for_each_row(self.columns.numbers("value", self.at))
+        scale = self.pollutant.steps_per_unit * self._factors(values)
+        steps, is_excluded = whole_steps(values, scale), self._excluded(excluded, kind)
+        if self.pollutant is OZONE:
+            is_low = self.columns.decoded("null_code", self.at, _has_any, (ASSUMED_LOW,))
+            if is_low.any():
+                is_low = is_low & np.isnan(steps)
+                steps[is_low], is_excluded[is_low] = 0, True
+        others = [
+            self.columns.decoded("qualifiers", self.at, _has_any, events.EVENT_CODES),
+            self.columns.numbers("n_values", self.at),
+            self.columns.numbers("day_mean", self.at) * scale,
+            self.columns.numbers("mdl", self.at) * scale,
         ]
-        for bar in BARS:
-            if alike := [part for part in parts if part.bar == bar]:
-                yield alike
+        arrays = [kind, steps, is_excluded, *map(self._for_each_row, others)]
+        # The last number of a monitor's tracks stands for its rows that are not used.
+        n_tracks = len(BARS) + 1
+        tracks = np.repeat(np.arange(0, len(self.monitors) * n_tracks, n_tracks), self.sizes)
+        tracks += np.where(np.isfinite(steps) & (kind != UNUSED), self._bars(), np.int8(len(BARS)))
+        tracks_of_site = defaultdict(list)
+        for track in np.flatnonzero(np.bincount(tracks)).tolist():
+            if (bar := track % n_tracks) < len(BARS):
+                tracks_of_site[self.monitors[track // n_tracks].aqsid, BARS[bar]].append(track)
+        alike = defaultdict(list)
+        for number, (site, own) in enumerate(tracks_of_site.items()):
+            alike[len(own), number // most_sites].append(site)
 
+        first_day = int(self.hour.min()) // 24 - 1
+        span = int(self.hour.max()) // 24 + 2 - first_day
+        for sites in alike.values():
+            listed = [self.sites[aqsid] for aqsid, _ in sites]
+            timeline, layers = Timeline(self.code, sites, listed, first_day, span), []
+            for layer in zip(*(tracks_of_site[site] for site in sites), strict=True):
+                shifts = np.full(len(self.monitors) * n_tracks, -1)
+                shifts[list(layer)] = 24 * span * np.arange(len(sites))
+                shifts = shifts.take(tracks)
+                pocs = np.array([self.monitors[track // n_tracks].poc for track in layer])
+                readings = Readings(timeline, pocs, self.hour + shifts, *arrays)
+                layers.append(readings.where(shifts >= 0))
+            yield layers
 
-class _Columns:
-    """The columns as arrays, with text as codes into its few distinct values."""
+    def _for_each_row(self, values: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(values, self.hour.shape)
 
-    def __init__(self, observations: Rows) -> None:
-        self.rows = _as_arrow(observations)
-        self._filled = {
-            n for n in self.rows.column_names if self.rows[n].null_count < len(self.rows)
-        }
-        self._meanings: dict[tuple[Any, ...], np.ndarray] = {}
-        self._numbers: dict[str, np.ndarray] = {}
-        self._codes: dict[str, tuple[np.ndarray, list[Any]]] = {}
+    def _each_monitor(self) -> Iterator[tuple[MonitorRows, slice]]:
+        own = itertools.starmap(slice, itertools.pairwise(self.edges))
+        return zip(self.monitors, own, strict=True)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._filled
+    def _error(self, row: int | np.integer, cause: str) -> InputError:
+        monitor = self.monitors[np.searchsorted(self.edges, row, "right") - 1]
+        whose = f"Site {monitor.aqsid}, {self.pollutant.name}, POC {monitor.poc}"
+        return InputError(f"{whose}: {cause}")
 
-    def numbers(self, name: str, at: Any, default: float = np.nan) -> np.ndarray:
-        if name not in self:
-            return np.full(at.stop - at.start if isinstance(at, slice) else len(at), default)
-        if name not in self._numbers:
-            column = self.rows[name]
-            if not pa.types.is_primitive(column.type):
-                try:
-                    column = column.cast(pa.float64())
-                except pa.ArrowException as error:
-                    raise InputError(f"The column {name!r} must hold numbers: {error}") from None
-            if column.null_count:
-                column = column.cast(pa.float64()).fill_null(float(default))
-            self._numbers[name] = column.to_numpy()
-        return self._numbers[name][at]
+    def _kinds(self) -> np.ndarray:
+        minutes = self.columns.numbers("duration_minutes", self.at, default=UNSTATED_DURATION)
+        if (is_unstated := minutes == UNSTATED_DURATION).any():
+            minutes = np.where(is_unstated, np.where(self._are_samples(), DAY, 60), minutes)
+        daily = self.columns.decoded("statistic", self.at, _daily_kind).astype(np.int8)
+        is_hour = (minutes == 60) & (daily == DAY_MEAN)
+        return self._for_each_row((minutes == DAY) * daily + is_hour * np.int8(HOUR))
 
-    def codes(self, name: str) -> tuple[np.ndarray, list[Any]]:
-        """Return each row's place in the list of distinct values, whose last is None."""
-        if name not in self._codes:
-            column = pc.dictionary_encode(self.rows[name]).combine_chunks()
-            labels = [*column.dictionary.to_pylist(), None]
-            indices = column.indices.cast(pa.int32()).fill_null(len(labels) - 1)
-            self._codes[name] = indices.to_numpy(), labels
-        return self._codes[name]
+    def _are_samples(self) -> np.ndarray | bool:
+        """Tell which rows last 24 hours if nothing says so, by the rule for files."""
+        if self.pollutant is LEAD or self.pollutant.units != "ug/m3":
+            return self.pollutant is LEAD
+        monitors = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        order = np.lexsort([self.stamps, monitors])
+        minutes = np.full(len(order), UNSTATED_DURATION)
+        rows = {"duration_minutes": minutes, "parameter_code": constant(self.code, len(order))}
+        minutes[order] = infer_durations(pa.table(rows), monitors, self.stamps[order] // 1_000_000)
+        return np.asarray(minutes == DAY)
 
-    def decoded(self, name: str, at: Any, meaning: Callable[..., Any], *context: Any) -> np.ndarray:
-        """Translate a text column, once per distinct value."""
-        if name not in self:
-            return np.array(meaning(None, *context))
-        codes, labels = self.codes(name)
-        if (name, meaning, context) not in self._meanings:
-            meanings = [meaning(label, *context) for label in labels]
-            self._meanings[name, meaning, context] = np.array(meanings)
-        return self._meanings[name, meaning, context].take(codes[at])
-
-    def monitors(self) -> Iterator[tuple[str, str, int, Any]]:
-        """Yield each criteria monitor's site, parameter, POC and rows, in that order."""
-        if not len(self.rows):
+    def _check_hourly(self, kind: np.ndarray) -> None:
+        if (self.stamps == self.hour * _MICROSECONDS_PER_HOUR).all():
             return
-        key, names = np.zeros(len(self.rows), np.int64), []
-        for name, meaning in (("aqsid", site_id), ("parameter_code", parameter_code)):
-            codes, labels = self.codes(name)
-            texts = [
-                meaning_of(label, meaning, name, "observations") or "" for label in labels[:-1]
-            ]
-            distinct, ranks = np.unique(np.array(texts, str), return_inverse=True)
-            key *= len(distinct)
-            key += ranks.take(codes)
-            names.append(distinct.tolist())
-        pocs = self.numbers("poc", slice(0, len(key)), default=1).astype(np.int64, copy=False)
-        if pocs.min() < 0:
-            raise InputError("The column 'poc' must hold a monitor's number, such as 1.")
-        n_pocs = int(pocs.max()) + 1
-        key *= n_pocs
-        key += pocs
-        for value, at in _groups(key):
-            pair, poc = divmod(value, n_pocs)
-            site, parameter = divmod(pair, len(names[1]))
-            if names[1][parameter] in POLLUTANTS:
-                yield names[0][site], names[1][parameter], poc, at
+        for _, own in self._each_monitor():
+            stamps = np.unique(self.stamps[own][kind[own] == HOUR])
+            if not np.diff(stamps // _MICROSECONDS_PER_HOUR).all():
+                cause = "several times fall in one hour. Average them to hours first."
+                raise self._error(own.start, cause)
 
-
-def _groups(key: np.ndarray) -> Iterator[tuple[int, Any]]:
-    """Yield each key and its rows. Runs of one key move as a whole, so sorted rows cost little."""
-    starts = np.flatnonzero(np.r_[True, key[1:] != key[:-1]])
-    lengths = np.diff(starts, append=len(key))
-    ranks, distinct = pd.factorize(key[starts], sort=True)
-    order = ranks.astype(np.min_scalar_type(len(distinct))).argsort(kind="stable")
-    for value, runs in zip(distinct, np.split(order, np.bincount(ranks).cumsum()), strict=False):
-        first, length = starts[runs], lengths[runs]
-        if len(runs) == 1:
-            yield int(value), slice(first[0], first[0] + length[0])
-        else:
-            ends = length.cumsum()
-            yield int(value), np.arange(ends[-1]) + np.repeat(first - (ends - length), length)
-
-
-def _as_arrow(observations: Rows) -> pa.Table:
-    if not isinstance(observations, pa.Table):
-        frame = checked_observations(observations)
-        frame = frame[[name for name in REQUIRED + OPTIONAL if name in frame]]
-        mixed = {name: "str" for name in frame if frame[name].dtype == object and name in TEXT}
-        try:
-            observations = pa.Table.from_pandas(
-                frame.astype(mixed), preserve_index=False, nthreads=1
+    def _factors(self, values: np.ndarray) -> np.ndarray:
+        """Return what converts each row, having checked that the results can be real."""
+        factors = self.columns.decoded("units", self.at, _factor, self.code)
+        measured = parameter(self.code)
+        if np.isnan(factors).any() and (is_bare := np.isnan(factors) & ~np.isnan(values)).any():
+            cause = f"some units are missing or unknown. Use {measured.units}."
+            raise self._error(is_bare.argmax(), cause)
+        values, (lowest, highest) = values * factors, measured.possible
+        if (is_impossible := (values < lowest) | (values > highest)).any():
+            raise self._error(
+                is_impossible.argmax(),
+                f"{values[is_impossible][0]:g} {measured.units} cannot be real. Check the units, "
+                "and give missing values as NaN.",
             )
-        except pa.ArrowException as error:
-            raise InputError(f"The observations mix text and numbers: {error}") from None
-    stamps = observations["datetime"].cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-    return observations.set_column(observations.column_names.index("datetime"), "datetime", stamps)
+        peaks = np.fmax.reduceat(values, self.edges[:-1])
+        is_low = (peaks > 0) & (peaks < measured.least_peak) & (np.array(self.sizes) >= 24)
+        if is_low.any():
+            cause = "the values are too low for their units. Check the units."
+            raise self._error(self.edges[is_low.argmax()], cause)
+        return factors
 
+    def _excluded(self, excluded: events.Events, kind: np.ndarray) -> np.ndarray:
+        is_excluded = np.zeros(len(kind), bool)
+        if excluded.grant_requests:
+            requests = events.REQUEST_CODES
+            is_excluded |= self.columns.decoded("qualifiers", self.at, _has_any, requests)
+        for (code, aqsid, poc, *_), own in self._each_monitor():
+            if aqsid in excluded.periods:
+                lengths = np.where(kind[own] == HOUR, 1, 24)
+                is_excluded[own] |= excluded.covers(aqsid, code, poc, self.hour[own], lengths)
+        return is_excluded
 
-def _read(
-    columns: _Columns,
-    aqsid: str,
-    code: str,
-    poc: int,
-    at: Any,
-    network: Network,
-    excluded: events.Events,
-) -> Iterator[Readings]:
-    pollutant, site = POLLUTANTS[code], network.site(aqsid, code)
-    where = f"Site {aqsid}, {pollutant.name}, POC {poc}"
-    stamps = columns.numbers("datetime", at)
-    hour = stamps // _MICROSECONDS_PER_HOUR
-    kind = _kinds(columns, at, stamps, code)
-    _check_hourly(stamps, hour, kind, where)
-    scale = pollutant.steps_per_unit * _in_own_units(columns, at, code, where)
-    steps = whole_steps(columns.numbers("value", at), scale)
-
-    requested = columns.decoded("qualifiers", at, _has_any, events.REQUEST_CODES)
-    is_excluded = excluded.covers(aqsid, code, poc, hour, np.where(kind == HOUR, 1, 24))
-    is_excluded |= requested & excluded.grant_requests
-    if pollutant is OZONE:
-        is_low = columns.decoded("null_code", at, _has_any, (ASSUMED_LOW,)) & np.isnan(steps)
-        steps[is_low], is_excluded[is_low] = 0, True
-    is_flagged = columns.decoded("qualifiers", at, _has_any, events.EVENT_CODES)
-    readings = Readings(
-        *(aqsid, code, poc, "", hour, kind, steps, is_excluded),
-        is_flagged=np.broadcast_to(is_flagged, hour.shape),
-        n_values=columns.numbers("n_values", at),
-        day_mean=columns.numbers("day_mean", at) * scale,
-        mdl=columns.numbers("mdl", at) * scale,
-    )
-
-    bars = np.zeros(len(hour), np.int8)  # places in BARS
-    if methods := site.non_reference_methods(poc):
-        bars[columns.decoded("method_code", at, _is_method_in, frozenset(methods))] = 4
-    bars[site.is_barred(poc, hour // 24)] = 3
-    bars[code == AQI_ONLY_PM25] = 2
-    bars[columns.numbers("is_regulatory", at, default=1) == 0] = 1
-    is_used = np.isfinite(steps) & (kind != UNUSED)
-    for bar in range(bars.min(), bars.max() + 1):
-        if (keep := is_used & (bars == bar)).any():
-            yield replace(readings.where(keep), bar=BARS[bar])
+    def _bars(self) -> np.ndarray:
+        """Return each row's place in BARS. Of several that apply, the first there holds."""
+        bars = np.zeros(len(self.hour), np.int8)
+        for monitor, own in self._each_monitor():
+            if (site := self.sites[monitor.aqsid]).monitors:
+                if methods := frozenset(site.non_reference_methods(monitor.poc)):
+                    at = positions([monitor])
+                    is_other = self.columns.decoded("method_code", at, _is_method_in, methods)
+                    bars[own][is_other] = _NOT_REFERENCE
+                bars[own][site.is_barred(monitor.poc, self.hour[own] // 24)] = _EXCLUDED
+        bars[self.code == AQI_ONLY_PM25] = _AQI_ONLY
+        bars[np.logical_not(self.columns.numbers("is_regulatory", self.at, 1))] = _PRELIMINARY
+        return bars
 
 
 def _has_any(text: object, codes: Collection[str]) -> bool:
@@ -254,47 +293,3 @@ def _factor(units: object, code: str) -> float:
         return conversion(code, unit_name(str(units or "").strip()))[1]
     except ValueError:
         return np.nan
-
-
-def _kinds(columns: _Columns, at: Any, stamps: np.ndarray, code: str) -> np.ndarray:
-    pollutant = POLLUTANTS[code]
-    minutes = columns.numbers("duration_minutes", at, default=UNSTATED_DURATION)
-    if (is_unstated := minutes == UNSTATED_DURATION).any():
-        is_sample = pollutant.units == "ug/m3" and (pollutant is LEAD or _are_samples(stamps, code))
-        minutes = np.where(is_unstated, np.where(is_sample, DAY, 60), minutes)
-    daily = columns.decoded("statistic", at, _daily_kind)
-    return np.where(minutes == DAY, daily, HOUR * ((minutes == 60) & (daily == DAY_MEAN)))
-
-
-def _are_samples(stamps: np.ndarray, code: str) -> np.ndarray:
-    """Tell which of a monitor's rows a file that stated no duration would take as 24 hours."""
-    order = stamps.argsort(kind="stable")
-    unstated = np.full(len(stamps), UNSTATED_DURATION)
-    rows = pa.table({"duration_minutes": unstated, "parameter_code": constant(code, len(stamps))})
-    minutes = np.empty_like(unstated)
-    minutes[order] = infer_durations(rows, np.zeros_like(order), stamps[order] // 1_000_000)
-    return np.asarray(minutes == DAY)
-
-
-def _check_hourly(stamps: np.ndarray, hour: np.ndarray, kind: np.ndarray, where: str) -> None:
-    if (stamps == hour * _MICROSECONDS_PER_HOUR).all():
-        return
-    if len(np.unique(stamps[kind == HOUR])) > len(np.unique(hour[kind == HOUR])):
-        raise InputError(f"{where}: several times fall in one hour. Average them to hours first.")
-
-
-def _in_own_units(columns: _Columns, at: Any, code: str, where: str) -> np.ndarray:
-    """Return the factor that converts each row, having checked that the results can be real."""
-    factors, values = columns.decoded("units", at, _factor, code), columns.numbers("value", at)
-    measured = parameter(code)
-    if (np.isnan(factors) & ~np.isnan(values)).any():
-        raise InputError(f"{where}: some units are missing or unknown. Use {measured.units}.")
-    values, (lowest, highest) = values * factors, measured.possible
-    if (is_impossible := (values < lowest) | (values > highest)).any():
-        raise InputError(
-            f"{where}: {values[is_impossible][0]:g} {measured.units} cannot be real. Check the "
-            "units, and give missing values as NaN."
-        )
-    if 0 < np.fmax.reduce(values) < measured.least_peak and len(values) >= 24:
-        raise InputError(f"{where}: the values are too low for their units. Check the units.")
-    return factors

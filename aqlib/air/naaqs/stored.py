@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from aqlib import io
-from aqlib.air.naaqs import readings
+from aqlib.air.naaqs import columns
 from aqlib.air.naaqs.assessment import Assessment
 from aqlib.air.naaqs.dates import is_new_years_day
 from aqlib.air.naaqs.days import Days, Key, join, reduce_to_days
@@ -91,8 +91,7 @@ def _reduce_piece(network: Network, events: Events, piece: Piece, folder: Path) 
     unused = set() if piece.partition["pollutant_group"] == OZONE.group else {"mdl", "null_code"}
     if not any(monitor.non_reference_methods for monitor in network.monitors):
         unused.add("method_code")
-    columns = [name for name in readings.REQUIRED + readings.OPTIONAL if name not in unused]
-    rows = piece.read(columns, encoded=readings.TEXT)
+    rows = piece.read([name for name in columns.NAMES if name not in unused], encoded=columns.TEXT)
     days = reduce_to_days(rows, network, events)
     _save({key: rows.compress(~_is_at_seam(key, rows)) for key, rows in days.items()}, folder)
     if piece.partition["pollutant_group"] in _SEAM_GROUPS:
