@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from aqlib.air.naaqs.days import Days, best_of_each_day
 from aqlib.air.naaqs.network import Network
@@ -31,6 +32,8 @@ from aqlib.store.frames import to_frame
 from aqlib.store.table import Table
 
 MEETS, VIOLATES, UNDECIDED = "meets", "violates", "cannot be judged"
+_NAMES = ("site_name", "county_name")
+_NAMED = pa.schema({name: pa.large_string() for name in ("aqsid", *_NAMES)})
 _SITE_SERIES = ("ozone_2015", "pm25", "no2", "so2", "lead")
 _DAILY = ("ozone_8hr_2015", "ozone_8hr_2008", "pm25_24hr", "no2_1hr", "so2_1hr", "co_8hr", "co_1hr")
 # The lowest value, in steps, that makes a day an exceedance of each short-term standard.
@@ -61,12 +64,12 @@ class DesignValue:
     unrounded: Fraction | None
     ruling: Ruling
 
-    @property
+    @cached_property
     def value(self) -> float | None:
         """The design value as it is stated."""
         return None if self.unrounded is None else float(self.standard.stated(self.unrounded))
 
-    @property
+    @cached_property
     def exceeds(self) -> bool | None:
         """Whether the standard is violated; None unless the value is valid."""
         if self.unrounded is None or not self.ruling.is_valid:
@@ -78,7 +81,7 @@ class DesignValue:
         """The verdict in words."""
         return {True: VIOLATES, False: MEETS, None: UNDECIDED}[self.exceeds]
 
-    @property
+    @cached_property
     def assumed(self) -> list[str]:
         """What was inferred for any of its years."""
         return sorted({item for year in self.years for item in year.assumed})
@@ -145,18 +148,36 @@ class Assessment:
         arrow = pa.Table.from_pylist(
             list(rows), pa.schema(f.with_nullable(True) for f in table.schema)
         )
-        frame = to_frame(arrow.sort_by([(name, "ascending") for name in table.key]))
-        nullable = {"poc": "Int64", "exceeds": "boolean"}
-        frame = frame.astype({name: kind for name, kind in nullable.items() if name in frame})
-        return self.named(frame)
+        arrow = arrow.sort_by([(name, "ascending") for name in table.key])
+        frame = to_frame(self._with_names(arrow))
+        for name, kind in (("poc", "Int64"), ("exceeds", "boolean")):
+            if name in frame:
+                frame[name] = frame[name].astype(kind)
+        return frame
 
     def named(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Fill a table's site_name and county_name."""
-        for name in ("site_name", "county_name"):
-            if self.names is not None and name in self.names and name in frame:
-                known = self.names.dropna(subset=name).groupby("aqsid")[name].min()
-                frame[name] = frame["aqsid"].map(known).astype("str")
-        return frame
+        names = self._names_of(pa.array(frame["aqsid"]))
+        filled = {name: pd.array(names[name], "str") for name in names if name in frame}
+        return frame.assign(**filled)
+
+    def _with_names(self, rows: pa.Table) -> pa.Table:
+        for name, values in self._names_of(rows["aqsid"]).items():
+            if name in rows.column_names:
+                rows = rows.set_column(rows.column_names.index(name), name, values)
+        return rows
+
+    def _names_of(self, sites: pa.Array) -> dict[str, pa.Array]:
+        places = pc.index_in(sites, self._known["aqsid"].combine_chunks())
+        return {name: self._known[name].take(places) for name in _NAMES}
+
+    @cached_property
+    def _known(self) -> pa.Table:
+        """Each site's names; of several, the first in order."""
+        names = (pd.DataFrame() if self.names is None else self.names).reindex(columns=_NAMED.names)
+        rows = pa.Table.from_pandas(names.astype("str"), _NAMED, preserve_index=False, nthreads=1)
+        first = rows.group_by("aqsid", use_threads=False).aggregate([(n, "min") for n in _NAMES])
+        return first.rename_columns({f"{name}_min": name for name in _NAMES})
 
     def _with_predecessors(self, days: Days) -> Days:
         """Give a site the earlier days of one that EPA has approved it to continue."""
@@ -227,7 +248,7 @@ def _annual_rows(record: Record, year: Year) -> Iterator[dict[str, Any]]:
             "complete": year.is_complete,
             "completeness_pct": have / need if need else None,
             "n_samples": have,
-            "exceedance_days": int((year.values >= limit).sum()) if is_countable else None,
+            "exceedance_days": np.count_nonzero(year.values >= limit) if is_countable else None,
             "flagged_days": int(year.n_flagged),
             "method": year.how,
         }

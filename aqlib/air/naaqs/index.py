@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from aqlib.air.naaqs.days import Days, hour_grids
+from aqlib.air.naaqs.days import Days, hour_grids, join
 from aqlib.air.naaqs.events import Events
 from aqlib.air.naaqs.network import Network
 from aqlib.air.naaqs.readings import by_timeline, whole_steps
@@ -71,21 +71,23 @@ def daily_index(days: Days) -> pd.DataFrame:
     """Return the table aqi_daily. Of a site's monitors, the highest regulatory one speaks."""
     sites = sorted({key.aqsid for key in days})
     number_of = {aqsid: number for number, aqsid in enumerate(sites)}
-    places, columns, scores = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0, int)]
+    places, scores = [np.zeros(0, int)] * len(_NAMES), [np.zeros(0, np.int32)] * len(_NAMES)
     for column, (series, fields) in enumerate(_SUB_INDICES.values()):
-        for key, rows in days.items():
-            if key.series == series:
-                index = np.fmax.reduce(list(_indices(rows, fields, key.parameter_code)))
-                has_index = ~np.isnan(index)
-                days_from_any_past = rows["day"][has_index].astype(int) + (1 << 31)
-                places.append((number_of[key.aqsid] << 32) + days_from_any_past)
-                columns.append(np.full(len(places[-1]), column))
-                scores.append(index[has_index].astype(int) + _REGULATORY_FIRST * (not key.bar))
-    distinct, row_of = np.unique(np.concatenate(places), return_inverse=True)
-    best = np.full((len(_NAMES), len(distinct)), -1)
-    cells = np.concatenate(columns) * len(distinct) + row_of
-    np.maximum.at(best.ravel(), cells, np.concatenate(scores))
-    indices = np.where(best < 0, -1, best % _REGULATORY_FIRST)
+        if keys := [key for key in days if key.series == series]:
+            rows, sizes = join([days[key] for key in keys]), [len(days[key]) for key in keys]
+            index = np.fmax.reduce(list(_indices(rows, fields, keys[0].parameter_code)))
+            place = np.repeat([number_of[key.aqsid] << 32 for key in keys], sizes) + rows["day"]
+            score = np.repeat([_REGULATORY_FIRST * (not key.bar) for key in keys], sizes) + index
+            has_index = ~np.isnan(index)
+            places[column] = place[has_index] + (1 << 31)  # Days before 1970 are negative.
+            scores[column] = score[has_index].astype(np.int32)
+    # The places come in sorted runs, which a stable sort only has to merge.
+    ordered = np.sort(np.concatenate(places), kind="stable")
+    distinct = ordered[np.diff(ordered, prepend=-1) != 0]
+    best = np.full((len(_NAMES), len(distinct)), -1, np.int32)
+    for highest, place, score in zip(best, places, scores, strict=True):
+        np.maximum.at(highest, np.searchsorted(distinct, place), score)
+    indices = np.where(best < 0, best, best & (_REGULATORY_FIRST - 1))
     main, overall = indices.argmax(axis=0), indices.max(axis=0)
     table = {
         "aqsid": pa.array(sites, pa.string()).take(distinct >> 32),

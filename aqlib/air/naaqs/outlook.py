@@ -125,6 +125,8 @@ def event_effects(
     all_data: Assessment, reported: Assessment, what_if: Assessment | None
 ) -> pd.DataFrame:
     """Return the table naaqs_event_effects."""
+    if all_data is reported and not what_if:
+        return reported.frame(NAAQS_EVENT_EFFECTS, [])
     versions = {"_all_data": all_data, "": reported} | ({"_what_if": what_if} if what_if else {})
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for suffix, assessment in versions.items():

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import feather
 
 from aqlib import io
 from aqlib.air.naaqs import columns
@@ -29,6 +30,7 @@ from aqlib.workspace import Workspace
 # A piece holds one year, but 8-hour windows cross the new year: ozone's last day reaches forward
 # and CO's first day back. Those days are made apart, from the rows around each seam.
 _SEAM_GROUPS = (OZONE.group, CO.group)
+_SEAM = "seam.arrow"
 _DAYS_TO_NEW_YEAR = {"ozone_2015": 1, "ozone_2008": 1, "co_8hr": 0}
 
 
@@ -78,11 +80,10 @@ def _stored_days(workspace: Workspace, cache: str, network: Network, events: Eve
         partial(_reduce_piece, network, events), pieces, [(p.stamp, context) for p in pieces]
     )
     parts = list(map(_load, folders))
-    seams = [pq.read_table(f / "seam.parquet") for f in folders if (f / "seam.parquet").exists()]
-    if seams:
-        at_seams = reduce_to_days(
-            pa.concat_tables(seams, promote_options="default"), network, events
-        )
+    paths = [folder / _SEAM for folder in folders if (folder / _SEAM).exists()]
+    if seams := [feather.read_table(path, use_threads=False, memory_map=False) for path in paths]:
+        around = pa.concat_tables(seams, promote_options="default")
+        at_seams = reduce_to_days(around, network, events)
         parts.append({key: rows[_is_at_seam(key, rows)] for key, rows in at_seams.items()})
     return _joined(parts)
 
@@ -92,12 +93,14 @@ def _reduce_piece(network: Network, events: Events, piece: Piece, folder: Path) 
     if not any(monitor.non_reference_methods for monitor in network.monitors):
         unused.add("method_code")
     rows = piece.read([name for name in columns.NAMES if name not in unused], encoded=columns.TEXT)
+    rows = rows.combine_chunks()
     days = reduce_to_days(rows, network, events)
     _save({key: rows.compress(~_is_at_seam(key, rows)) for key, rows in days.items()}, folder)
     if piece.partition["pollutant_group"] in _SEAM_GROUPS:
         dates, year = rows["datetime"].to_numpy(), piece.partition["year"]
         first, last = np.datetime64(f"{year:04}-01-02"), np.datetime64(f"{year:04}-12-31")
-        pq.write_table(rows.filter((dates < first) | (dates >= last)), folder / "seam.parquet")
+        around = rows.take(np.flatnonzero((dates < first) | (dates >= last)))
+        feather.write_feather(around, folder / _SEAM, "uncompressed")
 
 
 def _is_at_seam(key: Key, rows: np.ndarray) -> np.ndarray:

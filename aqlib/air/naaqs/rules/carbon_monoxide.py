@@ -20,6 +20,8 @@ from aqlib.air.naaqs.years import (
     with_values,
 )
 
+OWN_TEST = "(aqlib's own test: section 50.8 sets none)"
+
 
 def years(site: SiteDays) -> Iterator[Year]:
     """Yield each monitor's second highest hour, or 8-hour mean clear of a higher one."""
@@ -77,5 +79,5 @@ def ruling(standard: Standard, years: Sequence[Year], value: Fraction) -> Ruling
     if lacking := lacking_years(standard, years, ""):
         return lacking
     if all(year.is_complete for year in years):
-        return Ruling(True, "(a)", "all 8 quarters have at least 75% of their hours")
-    return Ruling(False, "", f"{shortfall(years)} (aqlib's own test: the section sets none)")
+        return Ruling(True, "", f"all 8 quarters have at least 75% of their hours {OWN_TEST}")
+    return Ruling(False, "", f"{shortfall(years)} {OWN_TEST}")

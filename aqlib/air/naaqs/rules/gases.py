@@ -33,6 +33,7 @@ DAYS_PER_RANK = {"no2_1hr_p98": 50, "so2_1hr_p99": 100}
 ENOUGH_TO_SUBSTITUTE = 200
 ALL_COMPLETE = "all 12 quarters are at least 75% complete"
 MOST_DAYS_SEEN = "75% of each quarter's days have an hour, which suffices above the level"
+BORROWED_TEST = "(the 1-hour standard's test, which aqlib applies to this one too)"
 # Daily means are carried to a billionth of a step, far finer than any rounding that follows.
 _FINE = 10**9
 
@@ -162,18 +163,18 @@ def no2_annual_ruling(standard: Standard, years: Sequence[Year], value: Fraction
 
 def so2_annual_ruling(standard: Standard, years: Sequence[Year], value: Fraction) -> Ruling:
     """Apply the completeness of the 1-hour standard, without its substitution tests."""
-    if lacking := lacking_years(standard, years, "3.2"):
+    if lacking := lacking_years(standard, years, ""):
         return lacking
     if all(year.is_complete for year in years):
-        return Ruling(True, "3.2", ALL_COMPLETE)
+        return Ruling(True, "", f"{ALL_COMPLETE} {BORROWED_TEST}")
     if standard.is_above(value) and _saw_most_days(years):
-        return Ruling(True, "3.2", f"{shortfall(years)}, but {MOST_DAYS_SEEN}")
-    return Ruling(False, "3.2", shortfall(years))
+        return Ruling(True, "", f"{shortfall(years)}, but {MOST_DAYS_SEEN} {BORROWED_TEST}")
+    return Ruling(False, "", f"{shortfall(years)} {BORROWED_TEST}")
 
 
 def hourly_ruling(standard: Standard, years: Sequence[Year], value: Fraction) -> Ruling:
     """Apply the completeness rule, then its three exceptions."""
-    section = "3.2" if standard.pollutant is NO2 else "3.1"
+    section = "3.2" if standard.pollutant is NO2 else "3"
     if lacking := lacking_years(standard, years, f"{section}(b)"):
         return lacking
     if all(year.is_complete for year in years):
