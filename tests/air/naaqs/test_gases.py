@@ -64,10 +64,10 @@ def test_monitors_are_not_merged_unless_one_succeeds_the_other_as_primary(make):
         (NO2, 50, "2022-01-22", None, "3.2(b)"),  # 68 of 90 days
         (NO2, 50, "2022-02-14", 198, "3.2(c)(ii)"),  # the test gives 99
         (NO2, 50, "2022-02-14", 200, None),  # 100 is not below the level
-        (SO2, 50, "2022-02-14", 125, "T, 3(c)(ii)"),  # 75 is at it
+        (SO2, 50, "2022-02-14", 125, "3(c)(ii)"),  # 75 is at it
         (SO2, 50, "2022-02-14", 127, None),
         (SO2, 50, "2022-02-15", None, None),  # under 50%
-        (SO2, 80, "2022-03-11", None, "T, 3(c)(iii)"),  # 200 days in the three first quarters
+        (SO2, 80, "2022-03-11", None, "3(c)(iii)"),  # 200 days in the three first quarters
         (SO2, 80, "2022-03-12", None, None),
     ],
 )

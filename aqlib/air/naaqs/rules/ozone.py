@@ -70,8 +70,7 @@ def _season(year: int, first: str, last: str, valid_days: np.ndarray) -> Part:
 
 def ruling(standard: Standard, years: Sequence[Year], value: Fraction) -> Ruling:
     """A value above the level is always valid; another needs 90% of days, and 75% in each year."""
-    is_2015 = standard.source == "Appendix U"
-    paragraph = "4(b)" if is_2015 else "2.3(b)"
+    paragraph = "4(b)" if standard.source == "Appendix U" else "comparisons with the standards"
     if lacking := lacking_years(standard, years, paragraph):
         return lacking
     percents = [year.parts[0].percent for year in years]
@@ -81,5 +80,5 @@ def ruling(standard: Standard, years: Sequence[Year], value: Fraction) -> Ruling
         return Ruling(True, paragraph, capture)
     if standard.is_above(value):
         why = f"{capture}, but a value above the level is always valid"
-        return Ruling(True, paragraph if is_2015 else "2.3(c)", why)
+        return Ruling(True, paragraph, why)
     return Ruling(False, paragraph, f"{capture}; 90% and 75% are needed")
