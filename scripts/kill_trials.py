@@ -49,7 +49,9 @@ def trial(folder: Path, how: str, delay: float, old: dict, new: dict) -> list[st
         if how == "Ctrl-C":
             os.killpg(run.pid, signal.SIGINT)
         else:
-            (children[0] if how == "kernel" and children else run).kill()
+            # Each kernel leads a session; the other children only start them.
+            kernels = [child for child in children if os.getsid(child.pid) == child.pid]
+            (kernels[0] if how == "kernel" and kernels else run).kill()
     run.wait()
     deadline = time.monotonic() + 15
     while (

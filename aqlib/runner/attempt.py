@@ -2,7 +2,6 @@
 
 import datetime as dt
 import json
-import os
 import re
 import threading
 import time
@@ -39,22 +38,20 @@ def attempt(
     damaged = results.changed(previous.trace.wrote) if previous else []
     refresh = force or any("parquet/" in name for name in damaged)
     context = {"overrides": overrides, "scratch": str(scratch), "refresh": refresh}
-    search_path = [str(notebook.path.parent), os.environ.get("PYTHONPATH")]
     variables = {
         WORKSPACE_VARIABLE: str(location.config if location.config.exists() else location.home),
         RUN_VARIABLE: json.dumps(context, default=str),
-        "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
     }
     workspace = location.config.name if location.config.exists() else "."
     minutes = location.settings.cell_timeout_minutes
-    with (scratch / "kernel.log").open("w+", encoding="utf-8", errors="replace") as log:
-        with kernels.start(location.home, variables, log) as kernel:
-            threading.Thread(target=_load_exporter).start()
-            parameters = {"workspace": workspace, "settings": dict(overrides)}
-            executed, error = execute(notebook.path, parameters, kernel, minutes and minutes * 60)
-        log.seek(0)
-        printed = log.read()
-    (scratch / "kernel.log").unlink()
+    log = scratch / "kernel.log"
+    log.touch()
+    threading.Thread(target=_load_exporter).start()
+    with kernels.start(location.home, notebook.path.parent, variables, log) as kernel:
+        parameters = {"workspace": workspace, "settings": dict(overrides)}
+        executed, error = execute(notebook.path, parameters, kernel, minutes and minutes * 60)
+    printed = log.read_text(encoding="utf-8", errors="replace")
+    log.unlink()
     if kernels.is_stopped.is_set():
         return Outcome(notebook, "interrupted", "The run was stopped.")
 

@@ -2,81 +2,80 @@
 
 import logging
 import os
-import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from jupyter_client.kernelspec import KernelSpecManager
+import nbformat
 from jupyter_client.manager import AsyncKernelManager
-from jupyter_core.utils import run_sync
+from jupyter_client.provisioning import LocalProvisioner
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from papermill.clientwrap import PapermillNotebookClient
+from papermill.engines import NotebookExecutionManager
+from papermill.parameterize import parameterize_notebook
 
-KERNEL_ARGUMENTS = ["--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
+from aqlib.runner import processes
+
 # The report says what these would print.
 logging.getLogger("papermill").setLevel(logging.CRITICAL)
+
+
+class _Watcher(LocalProvisioner):
+    """Tells Jupyter whether a kernel, which the runner starts and ends itself, still lives."""
+
+    process: Any
+
+    async def poll(self) -> int | None:
+        return 1 if processes.has_ended(self.process) else None
 
 
 class Kernels:
     """Starts one kernel per notebook, and can end them all at once."""
 
     def __init__(self) -> None:
-        self._live: set[AsyncKernelManager] = set()
+        self._live: set[BaseProcess] = set()
+        self._private = processes.private_folder()
         self.is_stopped = threading.Event()
 
     @contextmanager
     def start(
-        self, folder: Path, variables: Mapping[str, str], log: IO[str]
+        self, folder: Path, modules: Path, variables: Mapping[str, str], log: Path
     ) -> Iterator[AsyncKernelManager]:
-        """Yield a kernel that works in `folder` and prints to `log`."""
-        environment = {**os.environ, **variables, "PYTHONIOENCODING": "utf-8"}
-        # An inherited backend would silently drop every figure.
-        environment.pop("MPLBACKEND", None)
-        with tempfile.TemporaryDirectory(prefix="aqlib-", ignore_cleanup_errors=True) as sockets:
-            # With no kernel folders, a user's own "python3" cannot win over this interpreter.
-            manager = AsyncKernelManager(
-                kernel_name="python3",
-                kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-                connection_file=str(Path(sockets, "kernel.json")),
-            )
+        """Yield a kernel that works in `folder`, can import from `modules` and prints to `log`."""
+        with tempfile.TemporaryDirectory(dir=self._private, ignore_cleanup_errors=True) as sockets:
+            connection_file = Path(sockets, "kernel.json")
+            kernel = AsyncKernelManager(connection_file=str(connection_file))
             if os.name == "posix":  # Parallel kernels can race for a TCP port.
-                manager.transport, manager.ip = "ipc", str(Path(sockets, "ipc"))
-            run_sync(manager.start_kernel)(
-                cwd=str(folder),
-                env=environment,
-                extra_arguments=KERNEL_ARGUMENTS,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
-            self._live.add(manager)
+                kernel.transport, kernel.ip = "ipc", str(Path(sockets, "ipc"))
+            kernel.write_connection_file()
+            process = processes.start(connection_file, folder, modules, variables, log)
+            kernel.provisioner = watcher = _Watcher()
+            watcher.process = process
+            self._live.add(process)
             try:
                 if self.is_stopped.is_set():
                     self.stop()
-                yield manager
+                yield kernel
             finally:
-                self._live.discard(manager)
-                run_sync(manager.shutdown_kernel)(now=True)
+                self._live.discard(process)
+                processes.end(process)
+                process.join()
 
     def stop(self) -> None:
         """Kill every kernel, and any that starts later."""
         self.is_stopped.set()
-        for manager in list(self._live):
-            with suppress(OSError, AttributeError):  # It may be ending already.
-                manager.provisioner.process.kill()  # type: ignore[union-attr]
+        for process in list(self._live):
+            processes.end(process)
 
 
 def execute(
     path: Path, parameters: Mapping[str, Any], kernel: AsyncKernelManager, timeout: float | None
 ) -> tuple[Any, str | None]:
     """Return the notebook as far as it ran, and why it stopped if it did not reach the end."""
-    import nbformat
-    from nbclient.exceptions import CellTimeoutError, DeadKernelError
-    from papermill.clientwrap import PapermillNotebookClient
-    from papermill.engines import NotebookExecutionManager
-    from papermill.parameterize import parameterize_notebook
-
     notebook = nbformat.v4.upgrade(nbformat.read(path, as_version=4))
     notebook.metadata.papermill = {}
     for cell in notebook.cells:

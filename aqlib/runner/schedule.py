@@ -1,5 +1,6 @@
 """Decide each notebook's fate as those before it end, and run the due ones side by side."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -101,6 +102,11 @@ class Schedule:
     @cached_property
     def _kernels(self) -> Any:
         # Imported late: a run with nothing to do should not pay for Jupyter.
+        from aqlib.runner import processes
+
+        processes.prepare()  # The kernels' imports then overlap with the next one.
+        # jsonschema would take over a second to load this optional checker of web addresses.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         from aqlib.runner.kernels import Kernels
 
         return Kernels()

@@ -14,9 +14,10 @@ import pytest
 from aqlib import Workspace
 
 HOLD = """
-import pathlib, time
+import os, pathlib, time
 import pandas as pd
 text = (step.raw("air") / "in.txt").read_text()
+pathlib.Path("pid").write_text(str(os.getpid()))
 pathlib.Path("holding").touch()
 while text == "slow" and not pathlib.Path("release").exists():
     time.sleep(0.05)
@@ -40,7 +41,7 @@ def held_run(home, add_notebook):
         while not (home / "holding").exists():
             assert run.poll() is None, run.stdout.read()
             time.sleep(0.05)
-        yield run, run.children()[0]
+        yield run, psutil.Process(int((home / "pid").read_text()))
     finally:
         (home / "release").touch()
         run.communicate()
@@ -67,12 +68,13 @@ def test_a_killed_run_leaves_old_tables_and_nothing_else(
     home, add_notebook, run_all, victim, how, says
 ):
     with held_run(home, add_notebook) as (run, kernel):
+        family = run.children(recursive=True)
         {"run": run, "kernel": kernel}[victim].send_signal(getattr(signal, how))
         output = run.stdout.read()
         assert run.wait() != 0
         assert says in output
         assert "Traceback" not in output
-        assert has_ended(kernel)
+        assert all(map(has_ended, family))
     assert Workspace(home).table("first")["text"].tolist() == ["old"]
     assert run_all(home).returncode == 0
     assert Workspace(home).table("first")["text"].tolist() == ["slow"]

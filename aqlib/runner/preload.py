@@ -1,0 +1,29 @@
+"""What nearly every notebook imports, loaded once in the server that kernels are forked from.
+
+Nothing here may start a thread or open a connection, so DuckDB is left out.
+"""
+
+import gc
+import importlib
+import os
+import signal
+
+MODULES = (
+    "ipykernel.kernelapp",
+    "ipykernel.debugger",
+    "aqlib.step",
+    "aqlib.report.theme",
+    "matplotlib.pyplot",
+    "matplotlib.backends.backend_agg",
+    "PIL.PngImagePlugin",
+)
+
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the runner to handle.
+# Modules live for good, so searching them for garbage is wasted, now and in every kernel.
+gc.disable()
+for name in MODULES:
+    importlib.import_module(name)
+gc.freeze()
+gc.enable()
+# Otherwise every notebook would draw the same "random" numbers.
+os.register_at_fork(after_in_child=importlib.import_module("numpy.random").seed)
