@@ -55,10 +55,8 @@ def measure(repeats: int) -> Iterator[Figure]:
         )
         ratio = float(np.median([a.seconds / b.seconds for a, b in zip(own, scans, strict=True)]))
         detail = f"{cost.seconds:.1f} s against {scan:.1f} s for three columns"
-        # The targets are for the tables. The DataFrame of readings alone takes 1 GB.
-        most_ratio, most_memory = (4, 2000) if way == "tables" else (None, None)
-        yield Figure(name, ratio, "x a DuckDB scan", at_most=most_ratio, detail=detail)
-        yield Figure(f"{name}: peak memory", cost.megabytes, "MB", at_most=most_memory)
+        yield Figure(name, ratio, "x a DuckDB scan", at_most=4, detail=detail)
+        yield Figure(f"{name}: peak memory", cost.megabytes, "MB", at_most=2000)
     _clear(home)
 
     large, usual = (partial(_run_all, _sample(size)) for size in (10 * USUAL_SIZE, USUAL_SIZE))

@@ -9,6 +9,7 @@ from aqlib import io
 from aqlib.errors import InputError
 from aqlib.io.numbers import padded_code
 from aqlib.outages.history import eaglei
+from aqlib.report.html import listing
 
 COLUMNS = {"fips": eaglei.FIPS_HEADINGS, "customers": ("total_customers", "mcc")}
 Customers: TypeAlias = io.Paths | Mapping[Any, float] | pd.Series | pd.DataFrame
@@ -24,8 +25,7 @@ def read_customers(sources: Iterable[io.Source]) -> dict[int, int]:
     found: dict[int, int] = {}
     for source in sources:
         header = customers_header(source)
-        if header is None:
-            raise source.error("it lacks the columns County_FIPS and Customers, as in MCC.csv.")
+        assert header is not None
         for cells in io.read_cells(source, header):
             pairs = zip(eaglei.county_codes(cells), eaglei.counts(cells, "customers"), strict=True)
             for row, (fips, count) in enumerate(pairs):
@@ -47,7 +47,11 @@ def given_customers(customers: Customers) -> dict[int, int]:
             raise InputError("The table of customers needs the columns fips and customers.")
         customers = customers.set_index(picked[0][0])[picked[1][0]]
     if not isinstance(customers, Mapping | pd.Series):
-        return read_customers(io.discover(customers))
+        sources = io.discover(customers)
+        if not (tables := list(filter(customers_header, sources))):
+            names = listing(source.name for source in sources) or "The folder"
+            raise InputError(f"{names}: it lacks the columns County_FIPS and Customers of MCC.csv.")
+        return read_customers(tables)
     try:
         return {
             int(padded_code(str(fips), 5) or ""): int(count)

@@ -9,6 +9,7 @@ import numpy as np
 
 from aqlib import io
 from aqlib.config.base import DateOrder
+from aqlib.outages import spans
 
 SLOT_SECONDS = 900
 SLOTS_PER_DAY = 96
@@ -17,9 +18,10 @@ BLANK = -1
 FIPS, SLOT, OUT, TOTAL = range(4)
 # Counties that share their code's first three digits are worked on together: about 50 at most.
 GROUP = 100
-ROWS_PER_SPLIT = 2_000_000
-# The record begins in 2014. One mistyped year would add decades of blocks to every county.
-EARLIEST = np.datetime64("1990-01-01", "s")
+# Over 32 MB, the size from which freed memory goes back to the system.
+ROWS_PER_SPLIT = 2_200_000
+# A feed that ran this often, and only ever on the hour, has lost its minutes or been thinned.
+MIN_RUNS_TO_JUDGE = 8
 MAX_CUSTOMERS = 200_000_000
 
 FIPS_HEADINGS = ("fips_code", "county_fips", "geoid")
@@ -30,6 +32,10 @@ COLUMNS = {
     "total_customers": (),
 }
 REQUIRED = ("fips", "run_start_time", "customers_out")
+NOT_QUARTER_HOURS = (
+    "its stamps are whole days or hours, but each reading must stand for a quarter hour. "
+    "A spreadsheet may have cut them short: use the file as it was downloaded."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Tally:
     rows: Counter[str] = field(default_factory=Counter)
     runs: Counter[int] = field(default_factory=Counter)
     """Rows per slot, whichever county they are for."""
+    counties: set[int] = field(default_factory=set)
 
 
 def slot_of(day: dt.date) -> int:
@@ -136,6 +143,8 @@ def read_rows(
         tally.runs.update(
             dict(zip((ran + slots.min()).tolist(), per_slot[ran].tolist(), strict=True))
         )
+        if not ((ran + slots.min()) % SLOTS_PER_DAY).any():
+            _refuse_bare_dates(rows, source)
         is_chosen = selection.has(rows[:, FIPS])
         beyond = np.maximum(selection.first - slots, slots + 1 - selection.end)
         tally.rows.update(
@@ -143,7 +152,11 @@ def read_rows(
             rows_off_grid=int(np.count_nonzero(slots * SLOT_SECONDS != seconds)),
         )
         is_kept = is_chosen & (beyond <= selection.margin)
-        yield rows if is_kept.all() else rows[is_kept]
+        rows = rows if is_kept.all() else rows[is_kept]
+        tally.counties.update(np.flatnonzero(np.bincount(rows[:, FIPS])).tolist())
+        yield rows
+    if len(tally.runs) >= MIN_RUNS_TO_JUDGE and not any(slot % 4 for slot in tally.runs):
+        raise source.error(NOT_QUARTER_HOURS)
 
 
 def by_group(blocks: Iterator[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
@@ -169,13 +182,18 @@ def split(rows: np.ndarray, labels: np.ndarray) -> Iterator[tuple[int, np.ndarra
         yield int(label), ordered[ends[label] - sizes[label] : ends[label]]
 
 
+def _refuse_bare_dates(rows: np.ndarray, source: io.Source) -> None:
+    """Stamps without their times show as counties that have several counts at one midnight."""
+    versions = np.unique(rows[:, [FIPS, SLOT, OUT]], axis=0)
+    if len(versions) > 2 * len(np.unique(versions[:, :2], axis=0)):
+        raise source.error(NOT_QUARTER_HOURS)
+
+
 def _utc_stamps(cells: io.Cells) -> np.ndarray:
     stamps = utc_stamps(cells, "run_start_time")
-    is_wild = (stamps < EARLIEST) | (stamps > np.datetime64("now") + np.timedelta64(366, "D"))
-    if is_wild.any():
+    if (is_wild := spans.is_implausible(stamps)).any():
         row = int(is_wild.argmax())
-        cause = f"{stamps[row]} is before 1990 or over a year from now. Correct it."
-        raise cells.error(row, "run_start_time", cause)
+        raise cells.error(row, "run_start_time", f"{stamps[row]} {spans.IMPLAUSIBLE}")
     return stamps
 
 

@@ -65,9 +65,9 @@ def ingest(workspace: Workspace) -> None:
     near = slots[(slots >= selection.first - selection.margin)]
     near = near[near < selection.end + selection.margin]
     prefer_rows = settings.customers_from == "readings"
-    feed = batches.Feed(
-        timeline.Runs.covering(near), customers, prefer_rows, settings.max_silence_days
-    )
+    n_counties = len({fips for tally in tallies for fips in tally["counties"]})
+    ran = timeline.Runs.covering(near, n_counties)
+    feed = batches.Feed(ran, customers, prefer_rows, settings.max_silence_days)
     groups = _groups(parsed, feed, settings)
     shared = ([folder.name for folder in parsed], sorted(customers.items()))
     stamp = digest(shared)
@@ -101,7 +101,7 @@ def _parse(
     for group, rows in eaglei.by_group(eaglei.read_rows(source, selection, date_order, tally)):
         with (folder / f"{group}.rows").open("ab") as file:
             file.write(rows.data)
-    counted = {"rows": tally.rows, "runs": list(tally.runs.items())}
+    counted = {"rows": tally.rows, "runs": list(tally.runs.items()), "counties": [*tally.counties]}
     (folder / "tally.json").write_text(json.dumps(counted), encoding="utf-8")
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from aqlib.outages import spans
 from aqlib.outages.history.eaglei import BLANK, OUT, SLOT, TOTAL, times_of
 
 SLOTS_PER_BLOCK = 24
@@ -27,8 +28,9 @@ class Runs:
     ran: np.ndarray
 
     @classmethod
-    def covering(cls, slots: np.ndarray) -> "Runs":
-        """Return the runs at `slots`, of which there is at least one."""
+    def covering(cls, slots: np.ndarray, n_counties: int) -> "Runs":
+        """Return the runs at `slots`, which are sorted and distinct, and at least one."""
+        spans.check_span(times_of(slots), n_counties, "The reading")
         first = int(slots.min()) // SLOTS_PER_BLOCK * SLOTS_PER_BLOCK
         end = (int(slots.max()) // SLOTS_PER_BLOCK + 1) * SLOTS_PER_BLOCK
         ran = np.zeros(end - first, bool)
@@ -172,6 +174,8 @@ def _dropouts(out: np.ndarray) -> np.ndarray:
 
 def _stated_totals(places: np.ndarray, totals: np.ndarray, n_slots: int) -> np.ndarray:
     """Carry each stated total forward, and the first one back."""
+    if totals.min() == totals.max():
+        return np.broadcast_to(np.float64(totals[0]), n_slots)
     stated = np.zeros(n_slots, np.int32)
     np.maximum.at(stated, places, totals)
     at = np.flatnonzero(stated)
