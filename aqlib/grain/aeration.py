@@ -5,6 +5,7 @@ import pandas as pd
 
 from aqlib import store, timeseries
 from aqlib.config.grain import GrainSettings
+from aqlib.errors import InputError
 from aqlib.grain import crops, exposures
 from aqlib.grain.tables import AERATION_DAYS
 
@@ -33,7 +34,13 @@ def measured_from(as_of: pd.Timestamp) -> pd.Timestamp:
 
 def ranking_day(storage: pd.DataFrame, settings: GrainSettings) -> pd.Timestamp:
     """Return the day that counts as today."""
-    return pd.Timestamp(settings.as_of or storage["reading_date"].max()).as_unit("us")
+    return pd.Timestamp(settings.as_of or _reading_days(storage).max()).as_unit("us")
+
+
+def _reading_days(storage: pd.DataFrame) -> pd.Series:
+    if "reading_date" not in storage:
+        raise InputError("The storage table lacks reading_date. Use grain.read's result.")
+    return exposures.as_calendar_days(storage["reading_date"].drop_duplicates(), "reading_date")
 
 
 def aeration_days(
@@ -45,7 +52,7 @@ def aeration_days(
     Air that cold also has its dew point below the grain, so it cannot wet it by condensation.
     """
     settings = settings or GrainSettings()
-    as_of, first = ranking_day(storage, settings), pd.Timestamp(storage["reading_date"].min())
+    as_of, first = ranking_day(storage, settings), _reading_days(storage).min()
     places = storage.get("location", pd.Series([""]))
     found = []
     for location, calendar in exposures.by_location(daily_weather, places).items():

@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from aqlib import io
 from aqlib.config.grain import GrainSettings
 from aqlib.grain import names
-from aqlib.io.numbers import MISSING_WORDS, padded_code
+from aqlib.io.cells import per_value
+from aqlib.io.numbers import MISSING_WORDS, SENTINELS, is_missing, padded_code
 
 CODE_PAGES = ("cp1251", "cp1252")
 HEADINGS = {
@@ -41,6 +42,7 @@ STATUS_WORDS = {
     "spoilage": "spoiled|spoilt|порча|испорчен(о|ное)?",
 }
 STRAY_DATE_DAYS, STRAY_DATE_SHARE = 300, 0.02
+FILL_VALUES = [f"{number:g}" for number in SENTINELS]
 
 NO_BIN, BAD_DATE, STRAY_DATE, DAMAGED = (
     "unusable bin id",
@@ -117,7 +119,9 @@ def _typed(cells: io.Cells, export: Export, settings: GrainSettings) -> pa.Table
             ]
 
     def is_lost(is_blank: np.ndarray, column: str) -> np.ndarray:
-        return is_blank & ~cells.is_missing(column) if is_blank.any() else is_blank
+        if not is_blank.any():
+            return is_blank
+        return is_blank & per_value(cells.columns[column], _is_filled)
 
     day = cells.times("reading_date", on_error="missing").astype("datetime64[D]")
     dispatch = cells.times("dispatch_date", on_error="missing").astype("datetime64[D]")
@@ -125,14 +129,16 @@ def _typed(cells: io.Cells, export: Export, settings: GrainSettings) -> pa.Table
     grain = cells.decode("grain_type", lambda cell: _meaning(cell, GRAIN_WORDS) or _folded(cell))
     status = cells.decode("quality_status", partial(_meaning, words=STATUS_WORDS))
     farmer = cells.decode("farmer_id", partial(_farmer, digits=settings.farmer_id_digits))
-    is_stray = _is_stray(day)
+    is_future = day > np.datetime64("today") + np.timedelta64(366, "D")
+    is_apart = is_stray(day) & ~is_future
     is_possible = (moisture >= settings.min_moisture_pct) & (moisture <= settings.max_moisture_pct)
     is_known = np.array(
         [crop in settings.safe_moisture_pct for crop in grain.dictionary.to_pylist()] + [False]
     )
 
     note(np.isnat(day), "reading_date", BAD_DATE, REJECTED)
-    note(is_stray, "reading_date", STRAY_DATE, REJECTED)
+    note(is_future, "reading_date", "reading date over a year from now", REJECTED)
+    note(is_apart, "reading_date", STRAY_DATE, REJECTED)
     note(is_lost(~is_possible, "moisture_pct"), "moisture_pct", "impossible moisture", BLANKED)
     note(~is_known[grain.indices.fill_null(-1)], "grain_type", "unknown grain", KEPT)
     note(_is_null(status), "quality_status", "unknown status", BLANKED)
@@ -143,7 +149,8 @@ def _typed(cells: io.Cells, export: Export, settings: GrainSettings) -> pa.Table
 
     columns = {
         "elevator": cells.decode(
-            "elevator", lambda cell: names.elevator_in_cell(cell, settings) or export.elevator
+            "elevator",
+            lambda cell: names.elevator_in_cell(_folded(cell) or "", settings) or export.elevator,
         ),
         "source_bin_id": cells.decode("bin_id", lambda cell: cell if _folded(cell) else ""),
         "reading_date": pa.array(day),
@@ -156,7 +163,7 @@ def _typed(cells: io.Cells, export: Export, settings: GrainSettings) -> pa.Table
         "source_line": cells.lines,
     }
     export.is_elevator_stated |= "elevator" in cells
-    is_dated = ~np.isnat(day) & ~is_stray
+    is_dated = ~np.isnat(day) & ~is_future & ~is_apart
     return pa.table(columns) if is_dated.all() else pa.table(columns).filter(is_dated)
 
 
@@ -170,8 +177,8 @@ def _moisture(cells: io.Cells) -> np.ndarray:
     return (values * 100).round(10) if are_fractions else values
 
 
-def _is_stray(days: np.ndarray) -> np.ndarray:
-    """Find a mistyped year: a rare date that lies most of a year from every other in the file."""
+def is_stray(days: np.ndarray) -> np.ndarray:
+    """Find a mistyped year: a rare date that lies most of a year from every other."""
     dated = days[~np.isnat(days)]
     if not len(dated) or (dated.max() - dated.min()).astype(int) <= STRAY_DATE_DAYS:
         return np.zeros(len(days), bool)
@@ -182,13 +189,18 @@ def _is_stray(days: np.ndarray) -> np.ndarray:
     return np.isin(days, distinct[is_rare[spell]])
 
 
+def _is_filled(cells: pa.Array) -> pa.Array:
+    is_fill = pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(FILL_VALUES))
+    return pc.invert(pc.or_(is_missing(cells), is_fill))
+
+
 def _is_null(values: pa.Array) -> np.ndarray:
     return values.is_null().to_numpy(zero_copy_only=False)
 
 
 def _folded(cell: str) -> str | None:
     folded = normalize("NFKC", cell).casefold()
-    return None if folded in MISSING_WORDS else folded
+    return None if folded in MISSING_WORDS or folded in FILL_VALUES else folded
 
 
 def _meaning(cell: str, words: dict[str, str]) -> str | None:
@@ -201,8 +213,11 @@ def _meaning(cell: str, words: dict[str, str]) -> str | None:
 
 def _farmer(cell: str, digits: int) -> str | None:
     """Return the id as text; None if it is missing, or a spreadsheet has rounded it."""
-    if cell.isdecimal():
+    if cell.isascii() and cell.isdecimal():
         return cell.zfill(digits)
+    if not _folded(cell):
+        return None
+    cell = normalize("NFKC", cell)
     if scientific := re.fullmatch(r"\d[.,]?(\d*)[eE]\+(\d\d?)", cell):
         is_whole = len(scientific[1]) == int(scientific[2])
         return f"{Decimal(cell.replace(',', '.')):f}".zfill(digits) if is_whole else None

@@ -5,6 +5,7 @@ import pandas as pd
 from aqlib import timeseries
 from aqlib.errors import InputError
 from aqlib.grain.tables import WEATHER_FIELDS
+from aqlib.io import limits
 
 Lags = tuple[int, int]
 PRIMARY_VARIABLE, PRIMARY_LAGS = "temperature_2m_mean", (1, 7)
@@ -22,7 +23,7 @@ def by_location(daily_weather: pd.DataFrame, locations: pd.Series) -> dict[str, 
     if "date" not in weather or not set(WEATHER_FIELDS) & set(weather):
         raise InputError(f"The weather table needs a date and {', '.join(WEATHER_FIELDS)}.")
     days = weather.reindex(columns=WEATHER_FIELDS).astype(float)
-    days.index = pd.DatetimeIndex(as_dates(weather["date"], "date"))
+    days.index = pd.DatetimeIndex(as_calendar_days(weather["date"], "date"))
     calendars = {}
     for location in sorted(locations.unique()):
         is_named = location and "location" in weather
@@ -54,3 +55,15 @@ def as_dates(values: pd.Series, name: str) -> pd.Series:
     except (ValueError, TypeError):
         raise InputError(f"{name} must hold dates, or text such as 2025-01-31.") from None
     return stamps.dt.tz_localize(None).dt.normalize().dt.as_unit("us")
+
+
+def as_calendar_days(values: pd.Series, name: str) -> pd.Series:
+    """Like `as_dates`, where every day between the first and the last will be laid out."""
+    days = as_dates(values, name)
+    for day in (days.min(), days.max()):
+        if day.year < limits.FIRST_YEAR or day.year > limits.LAST_YEAR:
+            raise InputError(
+                f"{name} {day.date()} is outside the years {limits.FIRST_YEAR} to "
+                f"{limits.LAST_YEAR}. Correct it."
+            )
+    return days

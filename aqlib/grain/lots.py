@@ -94,7 +94,7 @@ def _in_order(storage: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"The storage table lacks {', '.join(lacking)}. Use grain.read's result.")
     rows = storage.reindex(columns=[*needed, *OPTIONAL, "moisture_pct", "dispatch_date"])
     rows = rows.assign(
-        reading_date=exposures.as_dates(rows["reading_date"], "reading_date"),
+        reading_date=exposures.as_calendar_days(rows["reading_date"], "reading_date"),
         dispatch_date=exposures.as_dates(rows["dispatch_date"], "dispatch_date"),
         moisture_pct=rows["moisture_pct"].astype(float),
         **{name: "" for name in ("elevator", "location") if name not in storage},

@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from unicodedata import normalize
 
 from aqlib.config.grain import Elevator, GrainSettings
 from aqlib.errors import InputError
@@ -39,7 +40,7 @@ def elevator_of_file(name: str, settings: GrainSettings) -> tuple[str, bool]:
     matched = [
         elevator
         for elevator, entry in settings.elevators.items()
-        if any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in entry.files)
+        if any(fnmatchcase(_upper(name), _upper(each.replace("\\", "/"))) for each in entry.files)
     ]
     if len(matched) > 1:
         raise InputError(
@@ -48,7 +49,7 @@ def elevator_of_file(name: str, settings: GrainSettings) -> tuple[str, bool]:
         )
     if matched:
         return matched[0], True
-    path = re.sub(FILE_ENDING, "", name.upper())
+    path = re.sub(FILE_ENDING, "", _upper(name))
     for date in DATES:
         path = re.sub(date, " ", path)
     for part in reversed(path.split("/")):
@@ -61,13 +62,13 @@ def elevator_of_file(name: str, settings: GrainSettings) -> tuple[str, bool]:
 
 def elevator_in_cell(cell: str, settings: GrainSettings) -> str | None:
     """Return the elevator that a row names, spelled as it would be from a file's path."""
-    words = _words(re.sub(ELEVATOR_WORD, " ", cell.upper()))
+    words = _words(re.sub(ELEVATOR_WORD, " ", _upper(cell)))
     return as_configured(" ".join(words), settings) if words else None
 
 
 def as_configured(elevator: str, settings: GrainSettings) -> str:
     """Return the name under which the settings know an elevator, if they do."""
-    known = (name for name in settings.elevators if _words(name.upper()) == elevator.split())
+    known = (name for name in settings.elevators if _words(_upper(name)) == elevator.split())
     return next(known, elevator)
 
 
@@ -111,12 +112,17 @@ def bin_words(written: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _bin_parts(written: str) -> tuple[str, ...]:
-    text = re.sub(ELEVATOR_WORD + r"|(?<=\d)[.,]0$", " ", written.upper())
+    text = re.sub(ELEVATOR_WORD + r"|(?<=\d)[.,]0$", " ", _upper(written))
     parts = re.findall(r"[0-9]+|[^\W\d_]+", text)
     return tuple(
         part.lstrip("0").zfill(3) if part.isdigit() else LATIN_LETTER.get(part, part)
         for part in parts
     )
+
+
+def _upper(text: str) -> str:
+    """macOS stores the Й of a file's name as two characters, and a cell holds it as one."""
+    return normalize("NFC", text).upper()
 
 
 def _words(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""From the exports to stg_storage and the fact table. The steps are the files in sql/."""
+"""From the exports to stg_storage and the fact table. The rules are the files in sql/."""
 
 import warnings
 from collections import Counter
@@ -20,10 +20,12 @@ from aqlib.grain import bins, exports, tables
 from aqlib.grain.exports import KEPT, REJECTED, Export, Problem
 from aqlib.parallel import map_batches
 from aqlib.report.html import count, listing
+from aqlib.store.frames import plain_schema
 from aqlib.store.table import Rows
 from aqlib.weather import openmeteo
 
 CONFLICT = "conflicting readings"
+DAY_KEY = ["location", "reading_date"]
 # Threads that read files this small only queue for the interpreter, and are slower than one.
 SMALL_FILE_BYTES = 1 << 20
 
@@ -87,20 +89,13 @@ def stage(
     stated = {file.elevator for file in files if file.is_elevator_stated}
     guessed = {str(file.elevator) for file in files if file.elevator not in stated}
     readings = bins.identify(pa.concat_tables(blocks).combine_chunks(), guessed, settings)
-    if readings["bin_id"].null_count:
-        problems += [
-            Problem(
-                row["source_file"],
-                row["source_line"],
-                exports.NO_BIN,
-                row["source_bin_id"],
-                REJECTED,
-            )
-            for row in readings.filter(readings["bin_id"].is_null()).to_pylist()
-        ]
-        readings = readings.filter(readings["bin_id"].is_valid())
-        if not readings.num_rows:
-            raise _nothing_usable(files, problems, unread)
+    # A day's export is too short to show a mistyped year by itself.
+    is_stray = exports.is_stray(readings["reading_date"].to_numpy())
+    readings = _without(readings, is_stray, "reading_date", exports.STRAY_DATE, problems)
+    has_no_bin = readings["bin_id"].is_null().to_numpy()
+    readings = _without(readings, has_no_bin, "source_bin_id", exports.NO_BIN, problems)
+    if not readings.num_rows:
+        raise _nothing_usable(files, problems, unread)
     storage, repeats = _one_per_bin_and_day(readings)
 
     problems += [
@@ -124,41 +119,52 @@ def stage(
 
 def join_weather(storage: Rows, weather: Rows) -> pa.Table:
     """Return fct_storage_weather from stg_storage and stg_weather."""
-    fact = _run(
+    readings = tables.STG_STORAGE.conform(storage)
+    day_of_row, distinct = pd.factorize(store.key_codes(readings, DAY_KEY))
+    examples = np.empty(len(distinct), np.intp)
+    examples[day_of_row] = np.arange(len(day_of_row))
+    days = readings.select(DAY_KEY).take(examples)
+    found = _run(
         "fct_storage_weather",
-        stg_storage=_for_sql(tables.STG_STORAGE.conform(storage)),
+        days=days.append_column("number", [np.arange(len(examples))]),
         stg_weather=tables.STG_WEATHER.conform(weather),
+    ).take(day_of_row)
+    columns = {name: readings[name] for name in (column.name for column in tables.READING)}
+    fact = tables.FCT_STORAGE_WEATHER.conform(
+        pa.table(columns | dict(zip(found.column_names, found.columns, strict=True)))
     )
-    return _in_key_order(tables.FCT_STORAGE_WEATHER.conform(fact))[0]
+    keys = store.key_codes(fact, tables.STG_STORAGE.key)
+    return fact if (keys[1:] >= keys[:-1]).all() else fact.take(keys.argsort(kind="stable"))
+
+
+def _without(
+    readings: pa.Table, is_wrong: np.ndarray, column: str, problem: str, problems: list[Problem]
+) -> pa.Table:
+    """Leave rows out, and add them to `problems`."""
+    if not is_wrong.any():
+        return readings
+    problems += [
+        Problem(row["source_file"], row["source_line"], problem, str(row[column]), REJECTED)
+        for row in readings.filter(is_wrong).to_pylist()
+    ]
+    return readings.filter(~is_wrong)
 
 
 def _one_per_bin_and_day(readings: pa.Table) -> tuple[pa.Table, pa.Table]:
     """Return stg_storage, and the fate of each reading that shares its bin and day."""
-    readings, keys = _in_key_order(readings)
-    repeats_previous = np.diff(keys, prepend=-1) == 0
-    shared = np.flatnonzero(repeats_previous | np.roll(repeats_previous, -1))
-    repeats = _run("repeats", repeated=readings.take(shared).append_column("row", [shared]))
+    keys = store.key_codes(readings, tables.STG_STORAGE.key)
+    order = keys.argsort()
+    repeats_previous = np.diff(keys[order], prepend=-1) == 0
+    shared = np.sort(order[repeats_previous | np.roll(repeats_previous, -1)])
+    repeated = readings.take(shared)
+    repeats = _run(
+        "repeats",
+        repeated=repeated.cast(plain_schema(repeated.schema)).append_column("row", [shared]),
+    )
     is_kept = np.ones(len(keys), bool)
     is_kept[repeats.filter(pc.field("fate") != "kept")["row"].to_numpy()] = False
-    storage = _run("stg_storage", readings=_for_sql(readings).assign(is_kept=is_kept))
-    return tables.STG_STORAGE.conform(storage), repeats
-
-
-def _in_key_order(rows: pa.Table) -> tuple[pa.Table, np.ndarray]:
-    keys = store.key_codes(rows, tables.STG_STORAGE.key)
-    if (keys[1:] >= keys[:-1]).all():
-        return rows, keys
-    order = keys.argsort(kind="stable")
-    return rows.take(order), keys[order]
-
-
-def _for_sql(rows: pa.Table) -> pd.DataFrame:
-    """Make text categories, which DuckDB takes as enums and moves several times faster."""
-    frame: pd.DataFrame = rows.to_pandas(strings_to_categorical=True, date_as_object=False)
-    for name in frame.select_dtypes("category"):
-        if frame[name].cat.categories.empty:  # An enum needs at least one word.
-            frame[name] = frame[name].cat.set_categories([""])
-    return frame
+    kept = readings.select(tables.STG_STORAGE.names).take(order[is_kept[order]])
+    return tables.STG_STORAGE.conform(kept), repeats
 
 
 def _run(step: str, **inputs: Any) -> pa.Table:

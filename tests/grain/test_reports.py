@@ -95,7 +95,7 @@ def test_the_spot_check_counts_days_once_and_excludes_its_limits():
         ("1,,,,2025-01-05,,", None, 1),
         ("1,flax,12,1,2025-01-05,,spoilage", None, 1),
         ("1,flax,12,1,2025-01-05,,good", "2024-01-01", 0),
-        ("1,flax,12,1,2030-01-05,,good", None, 1),
+        ("1,flax,12,1,2026-01-05,,good", None, 1),
     ],
 )
 def test_thin_records_give_tables_and_sentences(export, sample, has_weather, row, as_of, n_bins):

@@ -1,12 +1,13 @@
--- Each reading beside the weather of its own local day. A reading without weather stays.
+-- The weather of each location and local day that has readings, in the order of `days`.
+-- A day without weather stays. Every reading then takes its own day's row.
 select
-    storage.* exclude (source_bin_id, source_file, source_line),
     weather.temperature_2m_max,
     weather.temperature_2m_min,
     weather.temperature_2m_mean,
     weather.relative_humidity_2m_mean,
     weather.precipitation_sum,
     coalesce(weather.status = 'complete', false) as has_weather
-from stg_storage as storage
+from days
 left join stg_weather as weather
-    on weather.location = storage.location and weather.date = storage.reading_date
+    on weather.location = days.location and weather.date = days.reading_date
+order by days.number

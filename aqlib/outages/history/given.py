@@ -90,7 +90,7 @@ def _stretches(fips: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _slots(times: np.ndarray) -> np.ndarray:
-    per_second = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(times.dtype)[0])
+    per_second = np.datetime64(1, "s").astype(times.dtype).astype(np.int64)
     return eaglei.nearest_slots(times.view(np.int64) // per_second)
 
 
