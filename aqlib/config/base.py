@@ -1,10 +1,14 @@
 """What every group of settings has in common."""
 
-from typing import Any, Literal
+import datetime as dt
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from aqlib.io.limits import FIRST_YEAR, LAST_YEAR
 
 DateOrder = Literal["day-first", "month-first"]
+Day = Annotated[dt.date, Field(ge=dt.date(FIRST_YEAR, 1, 1), le=dt.date(LAST_YEAR, 12, 31))]
 
 
 class Section(BaseModel):

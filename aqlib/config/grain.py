@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
-from aqlib.config.base import DateOrder, Section
+from aqlib.config.base import DateOrder, Day, Section
 from aqlib.errors import did_you_mean
 
 # Long-term storage, wet basis: Hellevang, North Dakota State University, 2010 and 2019.
@@ -78,7 +78,7 @@ class GrainSettings(Section):
     """With onsets on fewer days than this, no link to weather is estimated."""
     stale_days: int = Field(default=5, ge=1)
     """A bin that has not been read for this many days needs checking."""
-    as_of: dt.date | None = None
+    as_of: Day | None = None
     """The day to rank the bins for; by default, that of the latest reading."""
     grain_temperature_c: float | None = Field(default=None, ge=-40, le=60)
     """The grain's measured temperature, used for the 14 days up to the ranking. Otherwise the

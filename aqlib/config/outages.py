@@ -1,13 +1,12 @@
 """The `outages` section of config.yaml."""
 
-import datetime as dt
 import re
 import zoneinfo
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from aqlib.config.base import DateOrder, Section
+from aqlib.config.base import DateOrder, Day, Section
 
 
 class OutageModelSettings(Section):
@@ -23,7 +22,7 @@ class OutageModelSettings(Section):
     """Share of the rows that each tree sees."""
     budget_hours: float = Field(default=1.0, ge=0)
     """The search over tree depths starts no new trial after this long; 0 turns it off."""
-    test_from: dt.date | None = None
+    test_from: Day | None = None
     """Train once, before this date. Unset, refit after 60, 120, 240 ... days of record."""
     gap_days: int = Field(default=3, ge=0, le=60)
     """Days left out before each test period; never fewer than the longest lead needs."""
@@ -38,9 +37,9 @@ class OutageSettings(Section):
 
     county_fips: tuple[str, ...] = ()
     """Five-digit county codes, or two digits for a state. Empty: every county with outage data."""
-    start_date: dt.date | None = None
+    start_date: Day | None = None
     """First UTC day analysed. Earlier forecasts still serve to fit the thresholds."""
-    end_date: dt.date | None = None
+    end_date: Day | None = None
     """The UTC day after the last one analysed. The board is the last one issued before it."""
     time_zone: str = "local"
     """Whose days to use: "local" for each county's own, "UTC", or a name like America/Chicago."""

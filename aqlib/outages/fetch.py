@@ -34,7 +34,8 @@ def downloads(job: Job) -> Iterator[Download]:
     if not (job.is_named or settings.county_fips):
         return
     first, end = settings.start_date, settings.end_date or job.today + DAY
-    years = list(range(first.year, (end - DAY).year + 1)) if first else list(asked.years)
+    last_year = min(end - DAY, job.today).year
+    years = list(range(first.year, last_year + 1)) if first else list(asked.years)
     codes = settings.county_fips or (*asked.states, *asked.counties)
     if not (years or codes):
         raise InputError("Set outages.county_fips, and outages.start_date or --years for history.")
@@ -123,7 +124,7 @@ def _gfs(job: Job, fips: Sequence[str], days: Sequence[dt.date]) -> Iterator[Dow
     if job.is_dry_run:
         job.say("Each GFS run's size is taken to be that of the first one published.")
     else:
-        grib.eccodes()
+        grib.require_eccodes()
     for day in days:
         for hour in settings.init_hours or (0,):
             run = dt.datetime.combine(day, dt.time(hour))

@@ -8,8 +8,8 @@ from aqlib.errors import InputError
 EARLIEST = np.datetime64("1990-01-01", "s")
 IMPLAUSIBLE = "is before 1990 or over a year from now. Correct it."
 STRAY_GAP_DAYS, STRAY_MOST_TIMES = 300, 24
-# About the size of a national year.
-MAX_EMPTY_COUNTY_DAYS = 1_000_000
+# Over four years of the whole nation.
+MAX_EMPTY_COUNTY_DAYS = 5_000_000
 
 
 def is_implausible(stamps: np.ndarray) -> np.ndarray:

@@ -166,14 +166,14 @@ def test_real_files_without_our_fields_give_no_rows(reference, name):
     assert outages.read_forecasts(reference / f"outages/data/forecast/{name}.grib2").empty
 
 
-def test_damaged_packing_is_refused_before_eccodes_can_abort(tmp_path, reference):
+def test_bytes_that_abort_eccodes_are_refused(tmp_path, reference):
     from aqlib.outages.forecasts import grib
 
     with (reference / "outages/data/forecast/gfs_2011100800_f072_2p5deg.grib2").open("rb") as file:
         message = bytearray(next(filter(grib.contents, grib.messages(file))))
     message[178] = 200  # Octet 36 of section 5: the groups' least width in bits.
     (tmp_path / "file").write_bytes(message)
-    with pytest.raises(InputError, match="packing is damaged"):
+    with pytest.raises(InputError, match="file: .*message"):
         outages.read_forecasts(tmp_path)
 
 

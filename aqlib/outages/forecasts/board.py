@@ -26,6 +26,8 @@ from aqlib.workspace import Workspace
 MIN_BOARD_DAYS, MAX_BOARD_DAYS = 3, 5
 # With fewer earlier days than this, a tier's range of customers out is not stated.
 MIN_DAYS_FOR_RANGE = 20
+# However wide the window, the plan lists NO FORECAST only this far beyond the forecasts.
+MAX_UNFORECAST = dt.timedelta(days=366)
 
 OUTCOMES = """
 select fips, day, max(max_ratio) as peak_ratio
@@ -126,9 +128,11 @@ def _issue(workspace: Workspace, counties: pd.DataFrame) -> Issue | None:
     last = max(tiers.local_day(lasts.max() - tiers.BLOCK, zone) for zone in set(zones))
     n_days = min(max((last - today).days + 1, MIN_BOARD_DAYS), MAX_BOARD_DAYS)
     days = tuple(today + dt.timedelta(days=ahead) for ahead in range(n_days))
+    if settings.start_date:
+        first = max(settings.start_date, first - MAX_UNFORECAST)
     if settings.end_date:
-        last = settings.end_date - dt.timedelta(days=1)
-    return Issue(inits.max(), published, days, settings.start_date or first, last)
+        last = min(settings.end_date - dt.timedelta(days=1), last + MAX_UNFORECAST)
+    return Issue(inits.max(), published, days, first, last)
 
 
 def _plan(

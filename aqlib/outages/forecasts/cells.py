@@ -43,6 +43,7 @@ LIMITS = dict.fromkeys(FIELDS, (-200.0, 200.0)) | {
     "precip_mm": (-50.0, 1500.0),
 }
 KELVIN = 273.15
+MAX_LEAD = 10_000
 HOUR = np.timedelta64(3600, "s")
 # Room for half a cell of the coarsest grids, 2.5 degrees.
 MARGIN_DEGREES = 1.25
@@ -114,8 +115,8 @@ def as_cells(columns: Mapping[str, object], n_rows: int) -> pa.Table:
         values = arrays[name] = np.round(arrays[name].astype(float), 4)
         if (is_wild := (values < low) | (values > high)).any():
             raise ValueError(
-                f"{name} comes to {values[is_wild][0]:g}, outside {low:g} to {high:g}. Check its "
-                "unit: WeatherNext's own columns are in kelvin and metres"
+                f"{name} comes to {values[is_wild][0]:g}, outside {low:g} to {high:g}. It is damaged "
+                "or in another unit: WeatherNext's own columns are in kelvin and metres"
             )
     arrays["precip_mm"] = np.maximum(arrays["precip_mm"], 0)
     arrays["lat"] = np.round(arrays["lat"], 4) + 0.0

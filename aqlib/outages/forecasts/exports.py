@@ -1,7 +1,9 @@
 """Forecast tables: WeatherNext exports, nested or flat, and files in our own layout."""
 
+import re
 from collections.abc import Iterator
 from typing import IO
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -13,13 +15,13 @@ from aqlib import io
 from aqlib.config.base import DateOrder
 from aqlib.io import times
 from aqlib.io.numbers import BadCell
-from aqlib.outages.forecasts.cells import FIELDS, HOUR, KELVIN, Seen, Wanted, as_cells
+from aqlib.outages.forecasts.cells import FIELDS, HOUR, KELVIN, MAX_LEAD, Seen, Wanted, as_cells
 from aqlib.outages.history.eaglei import utc_stamps
+from aqlib.store.encoded import derive
 
 MAGIC = b"PAR1"
 WEATHERNEXT_DEGREES = 0.25
 VALUES_PER_BATCH = 500_000
-MAX_LEAD_HOURS = 10_000
 # WeatherNext's name, then ours, and the factor and offset that convert its unit.
 WEATHERNEXT = {
     "10m_u_component_of_wind": ("u10", 1, 0),
@@ -38,7 +40,7 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "init_time": (),
     "lead_hours": ("hours",),
     "valid_time": ("time",),
-    "member": ("ensemble_member", "sample"),
+    "member": ("ensemble_member", "sample", "realization"),
     "lat": ("latitude",),
     "lon": ("longitude",),
     "geography": (),
@@ -48,6 +50,14 @@ OUR_NAME = {io.normalise(name): ours for ours, rest in COLUMNS.items() for name 
 TEXT, TIMES = ("source", "member", "geography"), ("init_time", "valid_time")
 
 Columns = dict[str, pa.Array]
+
+
+class BadRow(ValueError):
+    """A fault in one row of a batch."""
+
+    def __init__(self, cause: str, row: int) -> None:
+        super().__init__(cause)
+        self.row = row
 
 
 def text_header(source: io.Source) -> io.Header | None:
@@ -72,11 +82,16 @@ def read_text(
         columns = {}
         for name in header.positions:
             if name in TEXT:
-                columns[name] = cells.text(name).cast(pa.string())
+                columns[name] = cells.decode(name, _label).cast(pa.string())
             else:
                 values = utc_stamps(cells, name) if name in TIMES else cells.numbers(name)
                 columns[name] = pa.array(values, from_pandas=True)
-        yield _cells(_placed(columns), wanted, seen)
+        if "source" in columns:
+            columns["source"] = _one_spelling(columns["source"])
+        try:
+            yield _cells(_placed(columns), wanted, seen)
+        except BadRow as bad:
+            raise cells.error(bad.row, None, f"{bad}. Correct or remove the row.") from None
 
 
 def read_parquet(stream: IO[bytes], wanted: Wanted, seen: Seen) -> Iterator[pa.Table]:
@@ -95,6 +110,23 @@ def read_parquet(stream: IO[bytes], wanted: Wanted, seen: Seen) -> Iterator[pa.T
         batch.validate(full=True)
         columns = _placed(_named(zip(batch.schema.names, batch.columns, strict=True)))
         yield _cells(_unnested(columns), wanted, seen)
+
+
+def _label(cell: str) -> str | None:
+    """A spreadsheet may show member 7 as 7.0."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", normalize("NFKC", cell)) or None
+
+
+def _one_spelling(sources: pa.Array) -> pa.Array:
+    """Give a model's name its commonest spelling, so that a retyped one is not another model."""
+    counts = sorted(sources.drop_null().value_counts().to_pylist(), key=lambda n: n["counts"])
+    usual = {io.normalise(each["values"]): each["values"] for each in counts}
+    return derive(lambda name: name and usual[io.normalise(name)], sources)
+
+
+def _check(is_sound: np.ndarray, fault: str) -> None:
+    if not is_sound.all():
+        raise BadRow(fault, int(is_sound.argmin()))
 
 
 def _named(columns: Iterator[tuple[str, pa.Array]]) -> Columns:
@@ -136,8 +168,8 @@ def _cells(columns: Columns, wanted: Wanted, seen: Seen) -> pa.Table:
     init_time = _stamps(columns["init_time"])
     lat, lon = _floats(columns["lat"]), _floats(columns["lon"])
     lead = _leads(columns, init_time)
-    if not ((np.abs(lat) <= 90) & (np.abs(lon) <= 360)).all():
-        raise ValueError("a row has no place, or one that is not a latitude and longitude")
+    is_placed = (np.abs(lat) <= 90) & (np.abs(lon) <= 360)
+    _check(is_placed, "a place is missing, or not a latitude and longitude")
     texts = {
         name: columns[name].cast(pa.string()).fill_null(default)
         if name in columns
@@ -179,12 +211,11 @@ def _leads(columns: Columns, init_time: np.ndarray) -> np.ndarray:
     if "valid_time" in columns:
         leads.append((_stamps(columns["valid_time"]) - init_time) / HOUR)
     lead = leads[0]
-    if not ((lead >= 0) & (lead <= MAX_LEAD_HOURS) & (lead == np.rint(lead))).all():
-        raise ValueError("a lead is missing, or not a whole number of hours")
-    if (lead != leads[-1]).any():
-        raise ValueError("a valid time is not its init_time plus its lead in hours")
-    if ((init_time - np.datetime64(0, "s")) % (6 * HOUR)).any():
-        raise ValueError("an init_time is not 00, 06, 12 or 18 UTC. Is it in local time?")
+    is_lead = (lead >= 0) & (lead <= MAX_LEAD) & (lead == np.rint(lead))
+    _check(is_lead, "a lead is missing, or not a whole number of hours")
+    _check(lead == leads[-1], "a valid time is not its init_time plus its lead in hours")
+    is_run = (init_time - np.datetime64(0, "s")) % (6 * HOUR) == np.timedelta64(0, "s")
+    _check(is_run, "an init_time is not 00, 06, 12 or 18 UTC, so it may be in local time")
     return lead.astype(np.int64)
 
 
@@ -205,6 +236,6 @@ def _stamps(values: pa.Array) -> np.ndarray:
             raise ValueError(f"{bad.cell!r} {bad.cause}") from None
         offsets = times.parse_offsets(text.dictionary)
         stamps = np.where(np.isnat(offsets), written, written - offsets)[text.indices.to_numpy()]
-    if not ((stamps >= times.EARLIEST) & (stamps < times.LATEST)).all():
-        raise ValueError("a time is missing, or outside the years 1900 to 2100")
+    is_plausible = (stamps >= times.EARLIEST) & (stamps < times.LATEST)
+    _check(is_plausible, "a time is missing, or outside the years 1900 to 2100")
     return stamps

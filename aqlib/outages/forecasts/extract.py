@@ -19,7 +19,7 @@ from aqlib.config.base import DateOrder
 from aqlib.config.outages import OutageSettings
 from aqlib.errors import InputError, did_you_mean
 from aqlib.io.fingerprints import digest
-from aqlib.outages import places
+from aqlib.outages import places, spans
 from aqlib.outages.forecasts import files
 from aqlib.outages.forecasts.cells import Seen, Wanted, squares_near
 from aqlib.outages.forecasts.features import Territory, county_features
@@ -27,8 +27,6 @@ from aqlib.outages.tables.forecasts import FORECAST_COUNTIES, FORECAST_FEATURES,
 from aqlib.workspace import Workspace
 
 CELL_ROWS_PER_BATCH = 1_000_000
-MAX_SPAN_YEARS = 40
-MICROSECONDS_PER_YEAR = 365.25 * 86_400e6
 
 
 @dataclass(frozen=True)
@@ -140,10 +138,9 @@ def _source(runs: Sequence[dict[str, Any]], chosen: str | None) -> str:
 def _counties_under(runs: Sequence[dict[str, Any]]) -> list[str]:
     counties = geo.counties()
     is_under = np.zeros(len(counties), bool)
-    for lat, lon in {
-        (*(tuple(run[f"{n}_min_max"].values()) for n in ("lat", "lon")),) for run in runs
-    }:
-        is_under |= counties["lat"].between(*lat) & counties["lon"].between(*lon)
+    boxes = {(*run["lat_min_max"].values(), *run["lon_min_max"].values()) for run in runs}
+    for south, north, west, east in boxes:
+        is_under |= counties["lat"].between(south, north) & counties["lon"].between(west, east)
     return counties["fips"][is_under].tolist()
 
 
@@ -152,12 +149,7 @@ def _batches(runs: Sequence[dict[str, Any]], territory: Territory) -> Iterator[R
     for run in runs:
         by_init[run["init"]].append(run)
     inits = sorted(by_init)
-    if inits and inits[-1] - inits[0] > MAX_SPAN_YEARS * MICROSECONDS_PER_YEAR:
-        first, last = np.array([inits[0], inits[-1]], "datetime64[us]").astype("datetime64[D]")
-        raise InputError(
-            f"The forecast runs span {first} to {last}, over the limit of {MAX_SPAN_YEARS} years. "
-            "Correct the mistyped init_time."
-        )
+    spans.check_span(np.array(inits, "datetime64[us]"), len(territory.fips), "The forecast run")
     held: list[dict[str, Any]] = []
     n_rows = 0
     for init in inits:

@@ -10,8 +10,12 @@ import shapely
 
 from aqlib import geo, store
 from aqlib.config.outages import OutageSettings
+from aqlib.errors import InputError
 from aqlib.outages import sql
 from aqlib.outages.forecasts.cells import FIELDS, KEY
+
+# Two copies of a wind may differ by this much, if one was rounded to whole m/s.
+ROUNDING_M_S = 0.75
 
 FEATURES = """
 with by_cell as (
@@ -111,5 +115,18 @@ def _without_repeats(cells: pa.Table) -> pa.Table:
     cells = cells.take(order)
     if np.diff(codes[order]).all():
         return cells
+    _refuse_unnamed_members(cells, np.diff(codes[order]) == 0)
     merged = cells.group_by(KEY, use_threads=False).aggregate([(name, "first") for name in FIELDS])
     return merged.rename_columns([name.removesuffix("_first") for name in merged.column_names])
+
+
+def _refuse_unnamed_members(cells: pa.Table, repeats_previous: np.ndarray) -> None:
+    change = np.hypot(np.diff(cells["u10"].to_numpy()), np.diff(cells["v10"].to_numpy()))
+    if (differs := repeats_previous & (change > ROUNDING_M_S)).any():
+        (row,) = cells.slice(differs.argmax(), 1).to_pylist()
+        raise InputError(
+            "The forecast files give different winds for one cell: latitude "
+            f"{row['lat']:g}, longitude {row['lon']:g}, {row['lead_hours']} h into the run of "
+            f"{row['init_time']:%Y-%m-%d %H} UTC. "
+            "An ensemble needs a member column, two models a source column, and init_time its hour."
+        )
