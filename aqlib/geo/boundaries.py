@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import shapely
+from shapely.errors import ShapelyError
 
 from aqlib import io
 from aqlib.errors import InputError
 from aqlib.geo.names import PACKAGED
 from aqlib.io.numbers import padded_code
+from aqlib.report.html import listing
 
 METRES_PER_DEGREE = 111_195.0
 CODE_PROPERTIES = ("geoid", "fips", "fipscode", "countyfips", "geoid20", "geoid10", "id")
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, ShapelyError)
 
 
 @cache
@@ -39,16 +42,11 @@ def read_counties(paths: io.Paths) -> pd.DataFrame:
     for source in sources:
         try:
             rows += [_county(feature) for feature in _features(source, sources)]
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            shapely.errors.ShapelyError,
-        ) as e:
-            raise source.error(f"it cannot be read as county boundaries: {e}") from None
+        except DAMAGE as error:
+            raise source.error(f"it cannot be read as county boundaries: {error}") from None
     if not rows:
-        raise InputError("The boundary file holds no county. Give GeoJSON or a zipped shapefile.")
+        names = listing(source.name for source in sources) or "The folder"
+        raise InputError(f"{names}: found no county. Give GeoJSON or a zipped shapefile.")
     parts = pd.DataFrame(rows, columns=["fips", "county", "shape"])
     return parts.groupby("fips", as_index=False).agg(
         {"county": "first", "shape": shapely.union_all}

@@ -1,15 +1,15 @@
 """Give the rows of all exports their elevator, location and standard bin id."""
 
 from collections.abc import Collection
+from functools import partial
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from aqlib import store
 from aqlib.config.grain import Elevator, GrainSettings
 from aqlib.errors import InputError
 from aqlib.grain import names
+from aqlib.store.encoded import combinations, from_codes
 
 # Two names are one elevator if most of the grain in the smaller's bins is in the other's too,
 # and they mostly agree where both read a bin on the same day.
@@ -46,15 +46,8 @@ def identify(readings: pa.Table, guessed: Collection[str], settings: GrainSettin
     `guessed` names the elevators that were only inferred from paths. bin_id is null where the
     written id is unusable.
     """
-    elevators, written = (readings[name].combine_chunks() for name in ("elevator", "source_bin_id"))
-    pairs = elevators.indices.to_numpy().astype(np.int64) * len(written.dictionary)
-    pair_of_row, distinct = pd.factorize(pairs + written.indices.to_numpy())
-    owners, labels = (
-        column.dictionary.take(codes).to_pylist()
-        for column, codes in zip(
-            (elevators, written), np.divmod(distinct, len(written.dictionary) or 1), strict=True
-        )
-    )
+    pair_of_row, pairs = combinations(readings["elevator"], readings["source_bin_id"])
+    owners, labels = ([pair[part] for pair in pairs] for part in range(2))
     if guessed and len(set(owners)) > 1:
         same = _same_elevators(readings, guessed)
         owners = [same.get(owner, owner) for owner in owners]
@@ -68,9 +61,7 @@ def identify(readings: pa.Table, guessed: Collection[str], settings: GrainSettin
         [row for row in zip(bins, owners, labels, strict=True) if not patterns[row[1]]]
     )
 
-    def per_row(values: list[str] | list[str | None]) -> pa.Array:
-        return pa.array(values, pa.string()).dictionary_encode().take(pair_of_row)
-
+    per_row = partial(from_codes, pair_of_row)
     return (
         readings.drop_columns("elevator")
         .append_column("elevator", per_row(owners))

@@ -16,6 +16,7 @@ from aqlib.config.grain import GrainSettings
 from aqlib.grain import names
 from aqlib.io.cells import per_value
 from aqlib.io.numbers import MISSING_WORDS, SENTINELS, is_missing, padded_code
+from aqlib.store.encoded import constant
 
 CODE_PAGES = ("cp1251", "cp1252")
 HEADINGS = {
@@ -159,7 +160,7 @@ def _typed(cells: io.Cells, export: Export, settings: GrainSettings) -> pa.Table
         "farmer_id": farmer,
         "dispatch_date": pa.array(dispatch),
         "quality_status": status,
-        "source_file": pa.DictionaryArray.from_arrays(np.zeros(len(day), np.int32), [export.name]),
+        "source_file": constant(export.name, len(day)),
         "source_line": cells.lines,
     }
     export.is_elevator_stated |= "elevator" in cells

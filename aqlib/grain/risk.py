@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aqlib import timeseries
 from aqlib.config.grain import GrainSettings
 from aqlib.grain import aeration, crops, exposures, lots
 from aqlib.grain.tables import BIN_RISK, BIN_RISK_RECORD
@@ -108,6 +109,7 @@ def _signs(
     humidity = np.full(len(rows), np.nan)
     for name in crops.HENDERSON:
         own = (crop == name).to_numpy(bool, na_value=False)
+        own = own & (moisture > 0)
         humidity[own] = crops.equilibrium_humidity(name, temperature[own], moisture[own])
     elapsed = np.diff(day, prepend=0) * (np.diff(rows["lot"], prepend=-1) == 0)
     used = pd.Series(100 * elapsed * crops.storage_life_used_per_day(temperature, moisture))
@@ -121,9 +123,7 @@ def _signs(
         moisture_pct=moisture,
         safe_moisture_pct=limit,
         excess_moisture_pct=(moisture - limit).round(6),
-        moisture_rise_pct=_weekly_rise(
-            rows["lot"].to_numpy(), day, rows["moisture_pct"].to_numpy()
-        ),
+        moisture_rise_pct=_weekly_rise(rows),
         grain_temperature_c=temperature,
         equilibrium_rh_pct=humidity,
         is_extrapolated=temperature < crops.EXTRAPOLATED_BELOW_C,
@@ -152,16 +152,17 @@ def _temperatures(
     return temperature
 
 
-def _weekly_rise(lot: np.ndarray, day: np.ndarray, moisture: np.ndarray) -> np.ndarray:
+def _weekly_rise(rows: pd.DataFrame) -> np.ndarray:
     """Return the lot's mean moisture over the last 7 days, less that of the 7 before."""
-    keys = (lot.astype(np.int64) << 32) + day
-    now, week, fortnight = (np.searchsorted(keys, keys - n * TREND_DAYS, "right") for n in range(3))
     # Whole thousandths, so that a long running sum loses nothing.
-    total = np.r_[0, np.nan_to_num(moisture * 1000).round().cumsum()]
-    count = np.r_[0, np.isfinite(moisture).cumsum()]
-    with np.errstate(invalid="ignore"):
-        recent = (total[now] - total[week]) / (count[now] - count[week])
-        earlier = (total[week] - total[fortnight]) / (count[week] - count[fortnight])
+    read = pd.DataFrame({"lot": rows["lot"], "moisture": (rows["moisture_pct"] * 1000).round()})
+    read.index = pd.DatetimeIndex(rows["reading_date"])
+    # The bin may not have been read a week ago, so that day is added without a value.
+    week_ago = read.assign(moisture=np.nan).set_axis(read.index - pd.Timedelta(days=TREND_DAYS))
+    means = timeseries.rolling_mean(
+        pd.concat([read, week_ago]), TREND_DAYS, 0, by="lot", interval="D"
+    )
+    recent, earlier = np.split(means["moisture"].to_numpy(), 2)
     return ((recent - earlier) / 1000).round(2)
 
 
@@ -186,19 +187,16 @@ def _screen(
 
 def _reasons(row: Any, settings: GrainSettings) -> list[str]:
     roughly = ", extrapolated" if row.is_extrapolated else ""
+    excess, rise = row.excess_moisture_pct, row.moisture_rise_pct
+    humidity, used, age = row.equilibrium_rh_pct, row.storage_time_used_pct, row.days_since_reading
     reasons = {
         "spoilage recorded and no dispatch": row.has_spoiled,
         "quality degraded": row.is_degraded,
-        f"moisture {row.moisture_pct:g}%, limit {row.safe_moisture_pct:g}%": row.excess_moisture_pct
-        > 0,
-        f"moisture up {row.moisture_rise_pct:.1f} points in a week": row.moisture_rise_pct
-        >= RISING_PCT,
-        f"{row.equilibrium_rh_pct:.0f}% humidity between kernels{roughly}": row.equilibrium_rh_pct
-        >= MOULD_RH_PCT,
-        f"{row.storage_time_used_pct:.0f}% of storage time used": row.storage_time_used_pct
-        >= TIME_USED_PCT,
-        f"not read for {row.days_since_reading} days": row.days_since_reading
-        >= settings.stale_days,
+        f"moisture {row.moisture_pct:g}%, limit {row.safe_moisture_pct:g}%": excess > 0,
+        f"moisture up {rise:.1f} points in a week": rise >= RISING_PCT,
+        f"{humidity:.0f}% humidity between kernels{roughly}": humidity >= MOULD_RH_PCT,
+        f"{used:.0f}% of storage time used": used >= TIME_USED_PCT,
+        f"not read for {age} days": age >= settings.stale_days,
         "no usable moisture in the last reading": row.has_no_moisture,
         "no usable status in the last reading": pd.isna(row.quality_status),
         "no safe moisture is set for this grain": math.isnan(row.safe_moisture_pct),

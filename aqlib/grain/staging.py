@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +12,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from aqlib import io, store
 from aqlib.config.grain import GrainSettings
@@ -20,12 +20,13 @@ from aqlib.grain import bins, exports, tables
 from aqlib.grain.exports import KEPT, REJECTED, Export, Problem
 from aqlib.parallel import map_batches
 from aqlib.report.html import count, listing
+from aqlib.store.encoded import combinations, tally
 from aqlib.store.frames import plain_schema
 from aqlib.store.table import Rows
 from aqlib.weather import openmeteo
 
 CONFLICT = "conflicting readings"
-DAY_KEY = ["location", "reading_date"]
+DAY_KEY, PLACE = ["location", "reading_date"], ["source_file", "source_line"]
 # Threads that read files this small only queue for the interpreter, and are slower than one.
 SMALL_FILE_BYTES = 1 << 20
 
@@ -96,21 +97,7 @@ def stage(
     readings = _without(readings, has_no_bin, "source_bin_id", exports.NO_BIN, problems)
     if not readings.num_rows:
         raise _nothing_usable(files, problems, unread)
-    storage, repeats = _one_per_bin_and_day(readings)
-
-    problems += [
-        Problem(
-            row["source_file"],
-            row["source_line"],
-            CONFLICT,
-            row["reading"],
-            KEPT if row["fate"] == "kept" else REJECTED,
-        )
-        for row in repeats.filter(repeats["is_conflict"]).to_pylist()
-    ]
-    duplicates = store.to_frame(
-        repeats.filter(pc.field("fate") == "duplicate").select(["source_file", "source_line"])
-    )
+    storage, duplicates = _one_per_bin_and_day(readings, problems)
     listed = _listed(problems, duplicates)
     return Staged(
         storage, _account(files, readings, storage, duplicates, listed), listed, replies, unread
@@ -144,27 +131,40 @@ def _without(
     if not is_wrong.any():
         return readings
     problems += [
-        Problem(row["source_file"], row["source_line"], problem, str(row[column]), REJECTED)
-        for row in readings.filter(is_wrong).to_pylist()
+        Problem(name, line, problem, str(value), REJECTED)
+        for name, line, value in _tuples(readings.select([*PLACE, column]).filter(is_wrong))
     ]
     return readings.filter(~is_wrong)
 
 
-def _one_per_bin_and_day(readings: pa.Table) -> tuple[pa.Table, pa.Table]:
-    """Return stg_storage, and the fate of each reading that shares its bin and day."""
+def _one_per_bin_and_day(
+    readings: pa.Table, problems: list[Problem]
+) -> tuple[pa.Table, pd.DataFrame]:
+    """Return stg_storage and the places of exact copies, and add conflicts to `problems`."""
     keys = store.key_codes(readings, tables.STG_STORAGE.key)
     order = keys.argsort()
     repeats_previous = np.diff(keys[order], prepend=-1) == 0
     shared = np.sort(order[repeats_previous | np.roll(repeats_previous, -1)])
-    repeated = readings.take(shared)
-    repeats = _run(
-        "repeats",
-        repeated=repeated.cast(plain_schema(repeated.schema)).append_column("row", [shared]),
-    )
+    values = [column.name for column in tables.READING]
+    versions = store.key_codes(readings.select(values).take(shared), values)
+    is_copy = pd.Index(versions).duplicated()
+    copies, differing = shared[is_copy], shared[~is_copy]
     is_kept = np.ones(len(keys), bool)
-    is_kept[repeats.filter(pc.field("fate") != "kept")["row"].to_numpy()] = False
+    is_kept[copies] = False
+    if len(contested := differing[pd.Index(keys[differing]).duplicated(keep=False)]):
+        rows = readings.take(contested).cast(plain_schema(readings.schema))
+        found = _run("conflicts", contested=rows.append_column("row", [contested]))
+        is_kept[contested] = found["is_kept"]
+        problems += [
+            Problem(name, line, CONFLICT, reading, KEPT if stands else REJECTED)
+            for name, line, stands, reading in _tuples(found.drop_columns("row"))
+        ]
     kept = readings.select(tables.STG_STORAGE.names).take(order[is_kept[order]])
-    return tables.STG_STORAGE.conform(kept), repeats
+    return tables.STG_STORAGE.conform(kept), store.to_frame(readings.select(PLACE).take(copies))
+
+
+def _tuples(rows: pa.Table) -> Iterator[tuple[Any, ...]]:
+    return zip(*(column.to_pylist() for column in rows.columns), strict=True)
 
 
 def _run(step: str, **inputs: Any) -> pa.Table:
@@ -196,16 +196,15 @@ def _named_apart(sources: list[io.Source]) -> list[io.Source]:
 
 def _listed(problems: list[Problem], duplicates: pd.DataFrame) -> pd.DataFrame:
     """List each problem once: not again for a copy, and not as mended in a row that is out."""
-    listed = store.to_frame(
-        pa.Table.from_pylist([row._asdict() for row in problems], tables.STORAGE_PROBLEMS.schema)
+    if not problems:
+        return store.to_frame(tables.STORAGE_PROBLEMS.schema.empty_table())
+    listed = pd.DataFrame(problems)
+    is_out = (
+        (listed["action"] == REJECTED).groupby([listed[name] for name in PLACE]).transform("any")
     )
-    place = pd.MultiIndex.from_frame(listed[["source_file", "source_line"]])
-    is_rejection = (listed["action"] == REJECTED).to_numpy()
-    listed.loc[place.isin(place[is_rejection]), "action"] = REJECTED
-    is_copy = place.isin(pd.MultiIndex.from_frame(duplicates))
-    return listed[~is_copy].sort_values(
-        ["source_file", "source_line", "problem"], ignore_index=True
-    )
+    listed.loc[is_out, "action"] = REJECTED
+    is_copy = listed.merge(duplicates, "left", PLACE, indicator=True)["_merge"] == "both"
+    return listed[~is_copy].sort_values([*PLACE, "problem"], ignore_index=True)
 
 
 def _account(
@@ -217,11 +216,9 @@ def _account(
 ) -> pd.DataFrame:
     """Count each fate on its own, so that their sum is a real check on the rows read."""
     owners: dict[str, list[str]] = {}
-    for row in readings.group_by(["source_file", "elevator"]).aggregate([]).to_pylist():
-        owners.setdefault(row["source_file"], []).append(row["elevator"])
-    kept = {
-        row["values"]: row["counts"] for row in storage["source_file"].value_counts().to_pylist()
-    }
+    for name, elevator in combinations(readings["source_file"], readings["elevator"])[1]:
+        owners.setdefault(name, []).append(elevator)
+    kept = dict(tally(storage["source_file"]))
     repeated = duplicates["source_file"].value_counts().to_dict()
     rejections = problems[problems["action"] == REJECTED]
     rejected = rejections.groupby("source_file")["source_line"].nunique().to_dict()

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import warnings
 import zipfile
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 import pytest
 import shapefile
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 
 from aqlib import InputError, geo, report
 
@@ -72,6 +75,32 @@ def test_geojson_and_a_zipped_shapefile_read_alike(tmp_path):
     for name in ("a.json", "b.zip"):
         (fips, county, shape), *rest = geo.read_counties(tmp_path / name).to_numpy()
         assert (fips, county, rest) == ("01051", "East", []) and shape.equals(SQUARE)
+
+
+@pytest.mark.parametrize("suffix", ["shp", "dbf", "json"])
+@given(st.floats(0, 1), st.floats(0, 1), st.binary(min_size=1, max_size=2))
+def test_a_cut_or_damaged_file_gives_shapes_or_an_input_error(
+    tmp_path_factory, suffix, cut, at, junk
+):
+    path = tmp_path_factory.mktemp("cut") / f"a.{suffix}"
+    if suffix == "json":
+        feature = {"properties": {"FIPS": 1051}, "geometry": SQUARE.__geo_interface__}
+        path.write_text(json.dumps({"features": [feature]}))
+    else:
+        with shapefile.Writer(path.with_suffix("")) as writer:
+            writer.field("GEOID", "C")
+            writer.record("01051")
+            writer.shape(SQUARE)
+    data = bytearray(path.read_bytes())
+    data[int(at * len(data)) : int(at * len(data)) + len(junk)] = junk
+    path.write_bytes(data[: int(3 * cut * len(data))])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = geo.read_counties(path.parent)
+    except InputError as error:
+        assert str(error).startswith("a.")
+    else:
+        assert len(found) == 1 and found["shape"][0].area > 0
 
 
 def test_projected_shapes_are_refused(tmp_path):

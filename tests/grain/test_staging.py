@@ -4,6 +4,7 @@ import datetime as dt
 import gzip
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
+from unicodedata import normalize
 
 import openpyxl
 import pandas as pd
@@ -49,6 +50,13 @@ SAVED = {
     .replace("14.25", ".1425")
     .replace(",8,", ",.08,")
     .encode(),
+    "a US spreadsheet": CLEAN.replace("2025-01-02", "1/2/25")
+    .replace("2025-01-31", "1/31/25")
+    .replace("2025-02-03", "2/3/25")
+    .replace("2025-01-05", "1/5/25")
+    .replace(",001", ",1")
+    .encode(),
+    "empty rows and trailing commas": CLEAN.replace("\n", ",\r\n,,,,,,,\r\n").encode(),
     "ids as numbers": CLEAN.replace("00123456789", "123456789.0")
     .replace("98765432101", "9.8765432101E+10")
     .encode(),
@@ -139,6 +147,29 @@ def test_a_mistyped_year_does_not_become_today(export):
     staged = grain.stage(export("elevator_a.csv", *rows, "1,wheat,12,1,2052-01-02,,good"))
     assert staged.problems[["source_line", "value"]].to_numpy().tolist() == [[62, "2052-01-02"]]
     assert staged.storage.num_rows == 60
+
+
+def test_a_mistyped_year_is_found_among_short_daily_exports(export):
+    for day, year in ((1, 2025), (2, 2025), (3, 2026)):
+        rows = [f"{n},wheat,12,1,2025-01-0{day},,good" for n in range(30)]
+        folder = export(f"elevator_a_{day:02}.csv", *rows, f"30,wheat,12,1,{year}-01-0{day},,good")
+    staged = grain.stage(folder)
+    assert staged.problems[["source_line", "value"]].to_numpy().tolist() == [[32, "2026-01-03"]]
+    assert staged.files["rows_rejected"].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("blank", ["", "NA", "-", "-999", "н/д"])
+def test_a_fill_value_is_no_farmer_and_no_elevator(tmp_path, blank):
+    row = f"{blank},1,wheat,{blank},{blank},2025-01-01,{blank},good"
+    (tmp_path / "north.csv").write_text(f"elevator,{HEADER}{row}\n", encoding="utf-8")
+    (found,) = grain.read(tmp_path).itertuples()
+    assert found.bin_id == "NORTH-001"
+    assert pd.isna([found.farmer_id, found.moisture_pct, found.dispatch_date]).all()
+
+
+def test_a_name_from_macos_is_the_same_elevator(export):
+    folder = export(normalize("NFD", "элеватор_Костанай.csv"), "1,wheat,12,1,2025-01-01,,good")
+    assert grain.read(folder)["bin_id"].tolist() == ["КОСТАНАЙ-001"]
 
 
 def test_ambiguous_dates_need_the_setting(export):

@@ -1,6 +1,8 @@
 import gzip
 import json
 import math
+import os
+import time
 import warnings
 
 import numpy as np
@@ -14,6 +16,7 @@ from hypothesis import strategies as st
 
 from aqlib import InputError, outages
 from aqlib.outages.findings.board import BoardFindings
+from aqlib.outages.forecasts import isolated
 
 INIT = "2024-05-06"
 ELMORE = {"county_fips": "01051"}
@@ -70,6 +73,23 @@ def test_every_layout_reads_alike(tmp_path, cell):
 def test_a_wrong_export_is_refused(tmp_path, cell, write_cells, change, message):
     with pytest.raises(InputError, match=f"export.parquet: .*{message}"):
         outages.read_forecasts(write_cells(tmp_path, [cell(INIT, 24) | change]))
+
+
+def test_a_retyped_table_keeps_its_model_and_members(tmp_path, cell):
+    rows = pd.DataFrame([cell(INIT, 24, source="Gen", member=n) for n in (0.0, 1.0, 2.0)])
+    rows.loc[0, "source"] = "GEN."
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    found = outages.read_forecasts(tmp_path)[["source", "member"]]
+    assert found.to_numpy().tolist() == [["Gen", "0"], ["Gen", "1"], ["Gen", "2"]]
+    rows.assign(lat=[32.5, None, 32.5]).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(InputError, match=r"a\.csv, line 3: a place is missing"):
+        outages.read_forecasts(tmp_path)
+
+
+def test_members_without_their_column_are_refused(workspace, build, cell, write_cells):
+    write_cells(workspace, [cell(INIT, 24, u=4), cell(INIT, 24, u=19)])
+    with pytest.raises(InputError, match=r"different winds.*needs a member column"):
+        build(workspace, "extract", **ELMORE)
 
 
 def test_speeds_are_taken_per_member(workspace, build, cell, write_cells):
@@ -173,8 +193,23 @@ def test_bytes_that_abort_eccodes_are_refused(tmp_path, reference):
         message = bytearray(next(filter(grib.contents, grib.messages(file))))
     message[178] = 200  # Octet 36 of section 5: the groups' least width in bits.
     (tmp_path / "file").write_bytes(message)
-    with pytest.raises(InputError, match="file: .*message"):
+    with pytest.raises(InputError, match=r"file: .*message"):
         outages.read_forecasts(tmp_path)
+
+
+@pytest.mark.parametrize("padding", [b"", b"G", bytes(14), bytes(4000)])
+def test_padding_between_grib_messages_is_passed_over(tmp_path, gfs, padding):
+    (tmp_path / "file").write_bytes(padding.join([gfs(INIT, 24)[0], gfs(INIT, 30)[0], b""]))
+    assert outages.read_forecasts(tmp_path)["lead_hours"].value_counts().tolist() == [35, 35]
+
+
+def test_a_crash_or_a_hang_ends_only_the_helper(monkeypatch):
+    with pytest.raises(isolated.Crash):
+        isolated.call(os._exit, 1)
+    assert isolated.call(os.getpid) == isolated.call(os.getpid) != os.getpid()
+    monkeypatch.setattr(isolated, "SECONDS_PER_CALL", 0.01)
+    with pytest.raises(isolated.Crash):
+        isolated.call(time.sleep, 60)
 
 
 def test_grib_takes_the_six_hour_bucket(tmp_path, gfs):
@@ -189,13 +224,15 @@ def test_grib_takes_the_six_hour_bucket(tmp_path, gfs):
     )
 
 
-@pytest.mark.parametrize("kind", ["grib", "parquet"])
+@pytest.mark.parametrize("kind", ["grib", "parquet", "text"])
 @given(st.floats(0, 1), st.floats(0, 1), st.binary(min_size=1, max_size=2))
 def test_a_cut_or_damaged_file_gives_rows_or_an_input_error(
     tmp_path_factory, gfs, cell, kind, cut, at, junk
 ):
     path = tmp_path_factory.mktemp("cut") / "file"
     pq.write_table(pa.Table.from_pylist(nested([cell(INIT, 24), cell(INIT, 30)])), path)
+    if kind == "text":
+        pd.DataFrame([cell(INIT, 24), cell(INIT, 30)]).to_csv(path, index=False)
     data = bytearray(gfs(INIT, 24)[0] if kind == "grib" else path.read_bytes())
     data[int(at * len(data)) : int(at * len(data)) + len(junk)] = junk
     path.write_bytes(data[: int(2 * cut * len(data))])

@@ -24,12 +24,27 @@ def test_a_planted_effect_is_found(sample):
     assert not skill["is_in_sample"]
     pod = sample.table("forecast_skill", **POOLED | {"scope": "lead"})["pod"]
     assert pod.iloc[0] > pod.iloc[-1]
-    # The models have only 60 test days, so their intervals are wide.
-    for _, score in sample.table("model_scores", model="boosted").iterrows():
-        assert score["brier_skill"] > 0.05 and score["pr_auc"] > 3 * score["base_rate"]
     strongest = sample.table("model_importance").nlargest(1, "pr_auc_lost")["feature"].item()
     assert strongest.startswith(("ws", "precip", "shear"))
     assert SkillFindings(sample).answer()[0].startswith("The weather flag beats chance")
+
+
+@pytest.mark.parametrize("is_planted", [True, False])
+def test_over_a_year_the_models_find_an_effect_only_if_planted(
+    workspace, build, series, write_readings, cell, write_cells, is_planted
+):
+    # The sample has 60 test days, too few for an interval to tell. These 400 days leave 340.
+    random, runs = np.random.default_rng(3), pd.date_range("2023-01-01", periods=1600, freq="6h")
+    forecast, other = random.gamma(4, 1.5, (2, len(runs)))
+    felt = (forecast if is_planted else other) + random.normal(0, 1.5, len(runs))
+    counts = np.repeat(np.where(felt > 11, 900, 3), 24)
+    write_readings(workspace, series(counts, start=runs[0] + pd.Timedelta(hours=18)))
+    write_cells(workspace, [cell(run, 24, u) for run, u in zip(runs, forecast, strict=True)])
+    ws = build(workspace, lead_hours=24, ml={"budget_hours": 0})
+    scores = ws.table("model_scores", model=["boosted", "logistic"])
+    assert len(scores) == 4 and scores["brier_skill_low"].notna().all()
+    assert (scores["brier_skill_low"] > 0).tolist() == [is_planted] * 4
+    assert ModelFindings(ws).answer()[0].startswith("Boosted trees beat") == is_planted
 
 
 def test_outages_independent_of_the_weather_show_no_skill(workspace, build):

@@ -32,6 +32,19 @@ SAVED_AGAIN = {
     "stated offsets": CLEAN.replace("13 00:00:00", "12T19:00:00-05:00")
     .replace("13:30:00", "13:30:00Z")
     .encode(),
+    "columns reordered and renamed": "\n".join(
+        ",".join(reversed(line.split(","))) for line in CLEAN.splitlines()
+    )
+    .replace("run_start_time", " Run Start Time")
+    .encode(),
+    "12-hour clocks": CLEAN.replace("00:00:00", "12:00 AM")
+    .replace("00:15:00", "12:15 AM")
+    .replace("13:30:00", "1:30 PM")
+    .replace("2024-05-13", "13-May-24")
+    .encode(),
+    "a code page and trailing commas": CLEAN.replace("Elmore", "Doña Ana")
+    .replace("\n", ",\n,,,,,\n")
+    .encode("cp1252"),
     "late and repeated runs": (CLEAN + "01051,Elmore,Alabama,900,2024-05-12 23:59:41\n").encode(),
 }
 
@@ -73,6 +86,49 @@ def test_a_file_saved_another_way_reads_the_same(tmp_path, way):
 def test_a_bad_file_is_refused_with_its_place(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         read_bytes(tmp_path, CLEAN.replace(old, new).encode())
+
+
+@pytest.mark.parametrize("stamp", ["%m/%d/%Y", "%Y-%m-%d %H:00"])
+@pytest.mark.parametrize("n_days", [1, 3])
+def test_stamps_cut_to_days_or_hours_are_refused(tmp_path, series, stamp, n_days):
+    rows = series(range(96 * n_days), start="2024-05-13")
+    with pytest.raises(InputError, match="whole days or hours"):
+        read_bytes(tmp_path, rows.to_csv(index=False, date_format=stamp).encode())
+
+
+def test_a_workbook_with_notes_reads_the_same(tmp_path):
+    clean = read_bytes(tmp_path, CLEAN.encode(), customers={1051: 1000})
+    folder = tmp_path / "it's {a} 数据"
+    folder.mkdir()
+    tables = {
+        "readings": pd.read_csv(tmp_path / "file", parse_dates=["run_start_time"]),
+        "MCC": pd.DataFrame({"County_FIPS": [1051], "Customers": [1000]}),
+    }
+    for name, rows in tables.items():
+        with pd.ExcelWriter(folder / f"{name}.xlsx") as book:
+            pd.DataFrame({"Notes": ["From ORNL"]}).to_excel(book, sheet_name="Read me")
+            rows.to_excel(book, index=False, startrow=2)
+    with pytest.warns(UserWarning, match="Read me"):
+        saved = outages.read(folder / "readings.xlsx", folder / "MCC.xlsx")
+    pd.testing.assert_frame_equal(saved, clean)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows.astype({"fips": int}),
+        lambda rows: rows.astype({"fips": "category", "total_customers": "Int64"}),
+        lambda rows: rows.convert_dtypes(dtype_backend="pyarrow"),
+        lambda rows: rows.astype({"time": "str", "fips": object}),
+        lambda rows: rows.assign(time=rows["time"].dt.tz_convert("Asia/Tokyo").dt.as_unit("ns")),
+        lambda rows: rows.sort_values("time").set_index("time", drop=False),
+    ],
+)
+def test_readings_of_any_type_and_order_give_the_same_events(series, change):
+    rows = pd.concat([series([0, 90, 60, 0], "48029"), series([70, None, 0, 0])])
+    found = outages.events(change(rows))
+    assert found[["fips", "peak_customers"]].to_numpy().tolist() == [["01051", 70], ["48029", 90]]
+    assert found["start"].dt.strftime("%d %H:%M").tolist() == ["06 00:00", "06 00:15"]
 
 
 def test_customers_come_from_mcc_before_the_column(tmp_path, series, write_readings):

@@ -65,16 +65,14 @@ class HistoryFindings:
         """Return what limits the answer."""
         counties, sentences = self.counties, [unrecognised(self.files)]
         lacking = counties["total_customers"].isna() & self._is_heard
+        is_over = counties["n_over_total"] > 0
+        is_silent = (counties["n_silent"] > 0) & self._is_heard
+        silence = count(self._settings.max_silence_days, "day")
         cases = {
             "No customer count, so no share out and no SAIDI": lacking,
             "No reading at all, so unknown rather than calm": ~self._is_heard,
-            "More customers out than served at times, so the count is too low": counties[
-                "n_over_total"
-            ]
-            > 0,
-            f"Absent for over {self._settings.max_silence_days} days, which is taken as unknown": (
-                (counties["n_silent"] > 0) & self._is_heard
-            ),
+            "More customers out than served at times, so the count is too low": is_over,
+            f"Absent for over {silence}, which is taken as unknown": is_silent,
         }
         sentences += [
             f"{case}: {county_list(counties[is_case], 6)}."

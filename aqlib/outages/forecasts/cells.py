@@ -115,8 +115,8 @@ def as_cells(columns: Mapping[str, object], n_rows: int) -> pa.Table:
         values = arrays[name] = np.round(arrays[name].astype(float), 4)
         if (is_wild := (values < low) | (values > high)).any():
             raise ValueError(
-                f"{name} comes to {values[is_wild][0]:g}, outside {low:g} to {high:g}. It is damaged "
-                "or in another unit: WeatherNext's own columns are in kelvin and metres"
+                f"{name} comes to {values[is_wild][0]:g}, outside {low:g} to {high:g}. It is "
+                "damaged or in another unit: WeatherNext's own columns are in kelvin and metres"
             )
     arrays["precip_mm"] = np.maximum(arrays["precip_mm"], 0)
     arrays["lat"] = np.round(arrays["lat"], 4) + 0.0

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from aqlib.outages.history.eaglei import SLOT_SECONDS, times_of
 from aqlib.outages.history.timeline import SLOT_MINUTES, Timeline
+from aqlib.timeseries.periods import period_edges
 
 BETAS = 2.5
 HISTORY_YEARS = 5
@@ -95,11 +96,9 @@ def _years(days: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=64)
 def _local_days(first: int, n_slots: int, time_zone: str) -> tuple[np.ndarray, ...]:
     """Return the local days that the slots touch, the place where each starts, and its length."""
-    span = times_of(np.array([first, first + n_slots])).astype("datetime64[D]")
-    days = np.arange(span[0] - 1, span[1] + 3)
-    midnights = pd.DatetimeIndex(days).tz_localize(
-        time_zone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
-    )
+    span = pd.DatetimeIndex(times_of(np.array([first, first + n_slots])), tz="UTC")
+    midnights = period_edges(*span.tz_convert(time_zone), "D")
+    days = midnights.tz_localize(None).to_numpy().astype("datetime64[D]")
     edges = midnights.as_unit("s").asi8 // SLOT_SECONDS - first
     is_touched = (edges[1:] > 0) & (edges[:-1] < n_slots)
     return days[:-1][is_touched], np.maximum(edges[:-1][is_touched], 0), np.diff(edges)[is_touched]

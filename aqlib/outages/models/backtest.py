@@ -161,17 +161,12 @@ def _predict(settings: OutageSettings, folds: Sequence[Fold], piece: store.Piece
     for fold in folds:
         rows = every[every["day"].between(fold.first, fold.end - 1)]
         if len(rows):
-            persistence = rows["persists"].map(fold.by_state_at_publication)
-            parts.append(
-                rows.assign(
-                    **fold.models.predict(rows),
-                    p_climatology=rows["fips"]
-                    .map(fold.by_county)
-                    .astype(float)
-                    .fillna(fold.overall),
-                    p_persistence=persistence.astype(float).fillna(fold.overall),
-                )
-            )
+            known = {
+                "p_climatology": rows["fips"].map(fold.by_county),
+                "p_persistence": rows["persists"].map(fold.by_state_at_publication),
+            }
+            rates = {name: each.astype(float).fillna(fold.overall) for name, each in known.items()}
+            parts.append(rows.assign(**fold.models.predict(rows), **rates))
     if not parts:
         return tables.MODEL_PREDICTIONS.schema.empty_table()
     rows = pd.concat(parts)

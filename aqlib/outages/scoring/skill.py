@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from aqlib import timeseries
 from aqlib.config.outages import OutageSettings
 from aqlib.outages import sql
+from aqlib.outages.forecasts.tiers import BLOCK
 from aqlib.outages.scoring import bootstrap
 from aqlib.outages.scoring.steps import SCORABLE
 from aqlib.outages.tables.scores import FORECAST_SKILL
@@ -22,9 +24,9 @@ WITH_INTERVAL = ("pod", "far", "csi", "skill", "gain_over_persistence")
 # knowing that afternoons, winters or coasts are stormier.
 DAILY_COUNTS = f"""
 with scorable as (
-    select fips, valid_time, lead_hours, is_in_sample, previous_ratio, columns('_flag$'),
+    select fips, valid_time, lead_hours, is_in_sample, previous_ratio, season, columns('_flag$'),
         (valid_time::timestamp - interval 6 hours)::date as day,
-        epoch(valid_time) % 86400 as time_of_day, month(day) % 12 // 3 as season,
+        epoch(valid_time) % 86400 as time_of_day,
         max_ratio >= $outage as outage, coalesce(persistence_ratio >= $outage, false) as persists
     from master where {SCORABLE}
 ), targets as (
@@ -57,7 +59,9 @@ def daily_counts(master: pa.Table, settings: OutageSettings) -> pa.Table:
         for flag in FLAGS
     )
     query = DAILY_COUNTS.format(by_flag=by_flag)
-    return sql.run(query, {"outage": settings.outage_threshold}, master=master)
+    starts = pd.DatetimeIndex(master["valid_time"].to_numpy()) - BLOCK
+    seasonal = master.append_column("season", [timeseries.season(starts).codes])
+    return sql.run(query, {"outage": settings.outage_threshold}, master=seasonal)
 
 
 def forecast_skill(counts: pd.DataFrame, settings: OutageSettings) -> pd.DataFrame:
