@@ -75,8 +75,9 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not get among the replies.
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        function, arguments, seconds = pickle.load(sys.stdin.buffer)
+    calls = os.fdopen(0, "rb")
+    while calls.peek(1):
+        function, arguments, seconds = pickle.load(calls)
         faulthandler.dump_traceback_later(seconds, exit=True)
         try:
             result: Any = function(*arguments)

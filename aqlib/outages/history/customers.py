@@ -49,8 +49,8 @@ def given_customers(customers: Customers) -> dict[int, int]:
     if not isinstance(customers, Mapping | pd.Series):
         sources = io.discover(customers)
         if not (tables := list(filter(customers_header, sources))):
-            names = listing(source.name for source in sources) or "The folder"
-            raise InputError(f"{names}: it lacks the columns County_FIPS and Customers of MCC.csv.")
+            files = listing(source.name for source in sources) or "The folder"
+            raise InputError(f"{files}: it lacks the columns County_FIPS and Customers of MCC.csv.")
         return read_customers(tables)
     try:
         return {

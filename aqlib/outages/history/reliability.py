@@ -97,7 +97,8 @@ def _years(days: np.ndarray) -> np.ndarray:
 def _local_days(first: int, n_slots: int, time_zone: str) -> tuple[np.ndarray, ...]:
     """Return the local days that the slots touch, the place where each starts, and its length."""
     span = pd.DatetimeIndex(times_of(np.array([first, first + n_slots])), tz="UTC")
-    midnights = period_edges(*span.tz_convert(time_zone), "D")
+    start, end = span.tz_convert(time_zone)
+    midnights = period_edges(start, end, "D")
     days = midnights.tz_localize(None).to_numpy().astype("datetime64[D]")
     edges = midnights.as_unit("s").asi8 // SLOT_SECONDS - first
     is_touched = (edges[1:] > 0) & (edges[:-1] < n_slots)
