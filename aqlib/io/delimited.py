@@ -294,7 +294,7 @@ def _named_width(header: Header) -> int:
 def _is_units_row(block: bytes, header: Header) -> bool:
     """Tell whether a block starts with units under the headings, as in `,[ppb],°C`."""
     cells = _split(block[: block.find(b"\n")].decode(errors="replace"), header.delimiter)
-    return all(re.fullmatch(UNIT_CELL, cell.strip()) for cell in cells)
+    return bool(cells) and all(re.fullmatch(UNIT_CELL, cell.strip()) for cell in cells)
 
 
 def _is_data(fields: Mapping[str, pa.Array], header: Header) -> np.ndarray:

@@ -95,15 +95,15 @@ class Source:
             if b"\n" not in chunk:
                 chunk = chunk.replace(b"\r", b"\n")
             end = chunk.rfind(b"\n") + 1
-            if end:
-                yield rest + memoryview(chunk)[:end]
-                rest = b""
-            rest += chunk[end:]
-            if len(rest) > limits.MAX_LINE_BYTES:
+            if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > limits.MAX_LINE_BYTES:
                 raise self.error(
                     f"a line is longer than the limit of {limits.MAX_LINE_BYTES // limits.MB} MB. "
                     "Export the table again."
                 )
+            if end:
+                yield rest + memoryview(chunk)[:end]
+                rest = b""
+            rest += chunk[end:]
         if rest:
             yield rest
 

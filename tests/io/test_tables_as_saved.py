@@ -158,3 +158,8 @@ def test_any_number_and_time_survive_a_european_spreadsheet(tmp_path_factory, va
     [row] = read(saved(tmp_path_factory.mktemp("saved"), text))
     assert row[1] == time
     assert row[2] == value or (row[2] is None and value <= -999)
+
+
+def test_a_first_row_with_a_very_long_cell_is_not_taken_for_units(tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN.replace("Doña", "x" * 200_000), encoding="utf-8")
+    assert [row[:3] for row in read(tmp_path)] == [row[:3] for row in EXPECTED]
