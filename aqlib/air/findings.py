@@ -10,11 +10,15 @@ GROUP_ORDER = ["Ozone", "PM2.5", "PM10", "NOx_Family", "SO2", "CO", "Lead", "VOC
 GROUP_NAMES = {"NOx_Family": "Nitrogen oxides"}
 
 
+def short_names(names: pd.Series, most: int = 28) -> pd.Series:
+    """Cut long names, with a mark that says so."""
+    names = names.astype("str")
+    return names.mask(names.str.len() > most, names.str.slice(0, most - 1).str.rstrip() + "…")
+
+
 def site_labels(rows: pd.DataFrame) -> pd.Series:
     """Name each row's site by its name, if it has one, and its id."""
-    return (rows["site_name"].astype("str").str.slice(0, 28) + " " + rows["aqsid"]).fillna(
-        rows["aqsid"]
-    )
+    return (short_names(rows["site_name"]) + " " + rows["aqsid"]).fillna(rows["aqsid"])
 
 
 def in_group_order(rows: pd.DataFrame) -> pd.DataFrame:

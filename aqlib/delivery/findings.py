@@ -3,6 +3,7 @@
 import pandas as pd
 
 from aqlib.config.postgres import PostgresSettings
+from aqlib.report.html import listing
 
 
 def postgres_finding(loads: pd.DataFrame, settings: PostgresSettings) -> str:
@@ -26,7 +27,7 @@ def r_finding(bundles: pd.DataFrame) -> str:
     written = bundles.loc[bundles["status"] == "written", "destination"]
     if written.empty:
         return "No file was written for R."
-    names = ", ".join(written.str.removeprefix("data/rds/"))
+    names = listing(written.str.removeprefix("data/rds/"), len(written))
     return f"For R, data/rds/ has {names}."
 
 

@@ -106,7 +106,8 @@ def times_from_parts(cells: Cells) -> np.ndarray:
     )
     is_time &= times.astype("datetime64[M]") == months
     if not is_time.all():
-        raise cells.error(int(is_time.argmin()), None, "its date or time is not real. Correct it.")
+        cause = f"it is not a real time in the years {FIRST_YEAR} to {LAST_YEAR}. Correct it."
+        raise cells.error(int(is_time.argmin()), None, cause)
     return times
 
 

@@ -77,8 +77,11 @@ def _periods_in(given: pd.DataFrame) -> dict[str, list[Period]]:
         start = local_times(listed["datetime"], "exclusions")
         end = start + pd.Timedelta(hours=1)
     else:
-        start = local_times(listed["start"], "exclusions")
-        last = local_times(listed.get("end", start), "exclusions").fillna(start)
+        # Read as one column, so that a date in either can show the order of day and month.
+        both = pd.concat([listed["start"], listed.get("end", listed["start"])], ignore_index=True)
+        times = local_times(both.rename("start or end"), "exclusions")
+        start = times[: len(listed)]
+        last = times[len(listed) :].reset_index(drop=True).fillna(start)
         is_whole_day = last == last.dt.normalize()
         end = last + pd.to_timedelta(np.where(is_whole_day, 24, 1), "h")
     listed = listed.reindex(columns=list(_MEANINGS))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from aqlib.air.findings import site_labels
 from aqlib.air.naaqs.assessment import MEETS, UNDECIDED, VIOLATES, Assessment, DesignValue
+from aqlib.air.naaqs.reconciliation import ABSENT_YEARS
 from aqlib.air.naaqs.standards import STANDARDS, spell_units
 from aqlib.air.naaqs.trail import Explanation, spell_period
 from aqlib.aqi_categories import CATEGORIES
@@ -116,27 +117,40 @@ def _verdict(rows: pd.DataFrame) -> str:
     newest = rows[rows["year"] == rows["year"].max()]
     first = newest.iloc[0]
     violating, meeting = (newest[newest["status"] == status] for status in (VIOLATES, MEETS))
-    n_undecided = len(newest) - len(violating) - len(meeting)
+    undecided = newest[newest["status"] == UNDECIDED]
     clauses = []
     if len(violating):
-        worst = listing(violating["site"] + " (" + violating["value_text"] + ")", 3)
-        clauses.append(f"violated at {worst}")
+        clauses.append(f"violated at {_with_values(violating)}")
     if len(meeting):
         nearest = meeting.iloc[0]
         where = f"{nearest['site']} ({nearest['value_text']})"
         clauses.append(
             f"met at {len(meeting)}, the highest {where}" if len(meeting) > 1 else f"met at {where}"
         )
-    if n_undecided:
-        clauses.append(f"{n_undecided} cannot be judged")
+    if len(undecided):
+        clauses.append(_why_undecided(undecided))
     sentence = f"{first['title']}, {first['period']}, level {first['level']}: {'; '.join(clauses)}."
-    if n_earlier := len(rows) - len(newest):
-        n_violated = (rows["status"] == VIOLATES).sum() - len(violating)
+    if len(earlier := rows[rows["year"] < rows["year"].max()]):
+        violated = earlier[earlier["status"] == VIOLATES]
         sentence += (
-            f" Of {count(n_earlier, 'record')} ending earlier, {n_violated or 'none'} violated it "
-            "when last measured."
+            f" Of {count(len(earlier), 'record')} ending earlier, {len(violated) or 'none'} "
+            "violated it when last measured"
+            + (f": {_with_values(violated)}." if len(violated) else ".")
         )
     return sentence
+
+
+def _with_values(rows: pd.DataFrame) -> str:
+    return listing(rows["site"] + " (" + rows["value_text"] + ")", 3)
+
+
+def _why_undecided(rows: pd.DataFrame) -> str:
+    standard = STANDARDS[rows["standard"].iloc[0]]
+    lacks_years = (rows["n_years"] < standard.years).all() and standard.years > 1
+    why = f"for want of {standard.years} years" if lacks_years else "for gaps in the data"
+    n_above = (rows["value"] >= float(standard.threshold)).sum()
+    above = f", though {n_above} {'is' if n_above == 1 else 'are'} above the level so far"
+    return f"{len(rows)} cannot be judged, {why}" + (above if n_above else "")
 
 
 def trust(assessment: Assessment, latest: pd.DataFrame) -> Iterator[str]:
@@ -147,7 +161,7 @@ def trust(assessment: Assessment, latest: pd.DataFrame) -> Iterator[str]:
         what = listing(
             f"the {item} for {count(n, 'value')}" for item, n in sorted(inferred.items())
         )
-        yield (f"No monitor list gives {what}, so aqlib inferred them.")
+        yield f"No monitor list gives {what}, so aqlib inferred them."
     barred: Counter[str] = Counter()
     for key, days in assessment.days.items():
         if key.bar and key.series not in ("ozone_2008", "co_1hr"):
@@ -239,6 +253,13 @@ def exceedance_rows(days: pd.DataFrame) -> pd.DataFrame:
     ]
     rows = labelled(rows).assign(peak=peaks)
     return rows.sort_values(["year", "days", "aqsid"], ascending=[False, False, True])
+
+
+def difference_rows(reconciled: pd.DataFrame) -> pd.DataFrame:
+    """Order the differences from EPA: the latest first, and those of absent years last."""
+    rows = labelled(reconciled[~reconciled["agrees"]])
+    rows = rows.assign(is_telling=~rows["likely_cause"].str.startswith(ABSENT_YEARS))
+    return rows.sort_values(["is_telling", "year"], ascending=False, kind="stable")
 
 
 def agreement(reconciled: pd.DataFrame, has_workbook: bool) -> str:

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from aqlib import report
+from aqlib.air.findings import short_names
 from aqlib.air.naaqs.assessment import MEETS, UNDECIDED, VIOLATES
 from aqlib.air.naaqs.standards import STANDARDS, spell_units
 from aqlib.aqi_categories import CATEGORIES, category_number
@@ -80,7 +81,7 @@ def by_year(design_values: pd.DataFrame) -> Figure | None:
         ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.legend(
             [Line2D([], [], color=colour, marker="o", markersize=4) for colour in colours.values()],
-            named["site_name"].str.slice(0, 22).fillna(named["aqsid"]).tolist(),
+            short_names(named["site_name"], 22).fillna(named["aqsid"]).tolist(),
             loc="upper center",
             bbox_to_anchor=(0.5, -0.1),
             ncols=2,

@@ -198,3 +198,49 @@ def test_a_county_takes_its_highest_valid_site(make):
     assert county(("2021", 7), ("2021", 8), ("2023", 8.5)) == [8, "060010001", "meets"]
     assert county(("2021", 7), ("2023", 11)) == [7, "060010000", "cannot be judged"]
     assert county(("2021", 10), ("2021", 8)) == [10, "060010000", "violates"]
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        {"AQS Site ID": "6-1-1", "Start Date": "6/30/2023", "End": "7/4/2023"},
+        {"site": 60010001.0, "start": "30 Jun 2023", "end": "4 Jul 2023", "Pollutant": "Ozone"},
+        {"aqsid": "060010001", "start": "30.06.2023", "END_DATE": "04.07.2023", "POC": "01"},
+    ],
+)
+def test_exclusions_as_a_spreadsheet_spells_them(make, smoky, listed):
+    assert make.design(smoky, "ozone_8hr_2015", 2023, None, pd.DataFrame([listed])).value == 0.066
+
+
+@pytest.mark.parametrize(
+    ("exclusions", "message"),
+    [
+        ([{"aqsid": "060010001", "start": "2023-07-01"}], "must be a DataFrame"),
+        (pd.DataFrame({"aqsid": ["060010001"], "start": "7/4/2023"}), "day-first or month-first"),
+        (pd.DataFrame({"aqsid": ["060010001"], "start": "2023-07-01", "poc": "x"}), "'poc': 'x'"),
+    ],
+)
+def test_exclusions_are_never_passed_over(make, exclusions, message):
+    with pytest.raises(InputError, match=message):
+        air.design_values(make.hours(O3, "2021-07-01", [0.04] * 48), exclusions=exclusions)
+
+
+def test_a_pollutant_may_go_by_name_and_samples_by_their_spacing(make):
+    rows = make.samples("88101", value=8, every=3).drop(columns="duration_minutes", errors="ignore")
+    loose = rows.assign(parameter_code="PM2.5", datetime=rows["datetime"] + pd.Timedelta(hours=9))
+    result = make.design(loose, "pm25_annual_2024")
+    assert (result.value, result.valid) == (8, True)
+
+
+def test_sites_worked_together_give_what_each_does_alone(make):
+    sites = [mixed(make, n).replace({"060010001": f"06001000{n}", "480290052": f"48029000{n}"})
+             for n in range(3)]  # fmt: skip
+    monitors = pd.DataFrame(
+        {"aqsid": ["060010001"], "parameter_code": O3, "poc": 2, "primary_begin": "2022-01-01"}
+    )
+    for function in (air.annual_statistics, air.daily_aqi):
+        apart = pd.concat([function(rows, monitors) for rows in sites])
+        pd.testing.assert_frame_equal(
+            function(pd.concat(sites), monitors),
+            apart.sort_values("aqsid", kind="stable", ignore_index=True),
+        )

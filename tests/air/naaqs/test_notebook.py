@@ -64,5 +64,5 @@ def test_the_page_opens_with_the_verdicts_and_keeps_names_as_text(ran):
     (page,) = ran.glob("reports/*/*naaqs.html")
     html = page.read_text(encoding="utf-8")
     assert "violated at &lt;b&gt;Hill&lt;/b&gt; 060010001 (0.072 ppm)" in html
-    assert "PM2.5 24-hour, 2021–2023, level 35 µg/m³: 1 cannot be judged" in html
+    assert "PM2.5 24-hour, 2021–2023, level 35 µg/m³: 1 cannot be judged, for gaps" in html
     assert "truncated to 0.072 ppm" in html and "<b>Hill" not in html

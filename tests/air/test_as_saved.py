@@ -1,0 +1,182 @@
+"""Invented files in each air format: saved again, damaged, or with a stamp beyond reason."""
+
+import contextlib
+import re
+
+import pandas as pd
+import pytest
+
+from aqlib import InputError, air, aqs, io
+from aqlib.air.ingest.files import FileReport, Reading, read_file
+from aqlib.air.merge import site_lists
+from aqlib.air.naaqs.epa_workbooks import epa_values_in
+from aqlib.config.air import AirSettings
+from aqlib.weather import station_lists
+from tests.saving import damaged, resaved
+
+
+def hours(header, row):
+    return header + "".join(row.format(h=hour) + "\n" for hour in (3, 4))
+
+
+SITE = "State Code,County Code,Site Num,Parameter Code,POC,Date Local,Units of Measure"
+RD = "RD|I|06|069|0003|44201|1|1|008|087|20230713|0{h}:00|4{h}.5" + "|" * 15
+CLOCK = ",".join(f"{hour:02}:00" for hour in range(24))
+# Each holds 0.0435 ppm of ozone first.
+OBSERVATIONS = {
+    "hourly.csv": hours(
+        f"{SITE},Time Local,Sample Measurement\n",
+        "06,069,0003,44201,1,2023-07-13,Parts per million,0{h}:00,0.04{h}5",
+    ),
+    "daily.csv": hours(
+        f"{SITE},Sample Duration,Observation Count,Arithmetic Mean,1st Max Value\n",
+        "06,069,0003,44201,1,2023-07-1{h},ppm,8-HR RUN AVG BEGIN HOUR,17,0.03,0.04{h}5",
+    ),
+    "download.csv": hours(
+        "Date,Site ID,POC,Daily Max 8-hour Ozone Concentration,Units,Daily Obs Count,"
+        "AQS Parameter Code\n",
+        "07/1{h}/2023,060690003,1,0.04{h}5,ppm,17,44201",
+    ),
+    "rd.csv": hours("", RD),
+    "tamis.csv": hours("AQS Raw Data (RD) Transaction Report\nRun By: TAMIS User\n", RD),
+    "plain.csv": hours(
+        "site,parameter,datetime,value,units\n", "060690003,O3,2023-07-13 0{h}:00,4{h}.5,ppb"
+    ),
+    "wide.csv": hours(
+        "Site ID,Datetime - CST,TCEQ Ozone (ppb)\n", "1070,2023-07-13 0{h}:00:00-06:00,4{h}.5"
+    ),
+    "airnow.csv": hours("", "07/13/23|0{h}:00|060690003|Peak|-8|OZONE|PPB|4{h}.5|An agency"),
+    "aqobs.csv": hours(
+        "AQSID,GMTOffset,ValidDate,ValidTime,OZONE,OZONE_Unit\n",
+        "060690003,-8,07/13/2023,0{h}:00,4{h}.5,PPB",
+    ),
+    "openaq.csv": hours(
+        "location_id,parameter,value,unit,datetimeUtc,timezone\n",
+        "8,o3,0.04{h}5,ppm,2023-07-13T0{h}:00:00Z,America/Chicago",
+    ),
+    "480290052_ozone.csv": hours(f"Date,{CLOCK}\n", "07/1{h}/2023,4{h}.5,LIM" + ",40" * 22),
+}
+
+
+def listed(module, path):
+    (source,) = io.discover(path)
+    header = module.find_header(source)
+    rows = pd.DataFrame(module.read(source, header) if header else ())
+    return rows.drop(columns=["kind", "is_preferred"], errors="ignore")
+
+
+def airnow_sites(path):
+    found = aqs.recognise(io.discover(path)[0])
+    blocks = found.blocks(aqs.ReadOptions()) if found else ()
+    return pd.DataFrame([fact[:3] for block in blocks for fact in block.facts])
+
+
+# The reader, the file, and what its first row must hold.
+LISTS = {
+    "monitors": (
+        air.read_monitors,
+        "aqsid,parameter_code,poc,primary_begin,primary_end,every_n_days\n"
+        "060690003,88101,1,2023-07-13,9999-12-31,3\n060690003,88101,2,2019-02-01,2023-07-12,6\n",
+        ["060690003", 3, pd.Timestamp("2023-07-13")],
+    ),
+    "sites": (
+        lambda path: listed(site_lists, path),
+        "aqsid,latitude,longitude\n060690003,36.4832,-121.1569\n1070,28.88,-97.89\n",
+        ["060690003", -121.1569],
+    ),
+    "stations": (
+        lambda path: listed(station_lists, path),
+        "USAF,WBAN,STATION NAME,LAT,LON\n010230,00164,North,+69.0561,+018.54\n",
+        ["010230-00164", 69.0561],
+    ),
+    "AirNow's sites": (
+        airnow_sites,
+        "060690003|O3|0003|Peak|Active|CA1|An agency|R9|36.48|-121.15|335|-8.00|US" + "|" * 10,
+        ["060690003", "Peak"],
+    ),
+    "EPA's values": (
+        lambda path: epa_values_in(io.discover(path)[0]).to_pandas().drop(columns="annual"),
+        "Table 6. Monitor-level History for the 1987 24-hour PM10 NAAQS\n\n"
+        'AQS Site ID,POC,"2020-2022 ENE [1,2]",2021 2023 ENE\n060690003,1,0.3,1.7\n',
+        ["060690003", "pm10_24hr", 2022, 0.3],
+    ),
+}
+
+
+def written(folder, name, content):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+@pytest.mark.parametrize("name", OBSERVATIONS)
+def test_observations_however_they_are_saved(tmp_path, name):
+    clean = air.read(written(tmp_path, name, OBSERVATIONS[name])).drop(columns="source_file")
+    assert clean["value"][0] == pytest.approx(0.0435)
+    for way, path in resaved(OBSERVATIONS[name], name, tmp_path):
+        pd.testing.assert_frame_equal(air.read(path).drop(columns="source_file"), clean, obj=way)
+
+
+@pytest.mark.parametrize("kind", LISTS)
+def test_lists_however_they_are_saved(tmp_path, kind):
+    read, text, first = LISTS[kind]
+    clean = read(written(tmp_path, "list.csv", text))
+    assert set(first) <= set(clean.iloc[0].dropna())
+    for way, path in resaved(text, "list.csv", tmp_path):
+        pd.testing.assert_frame_equal(read(path), clean, obj=way)
+
+
+def test_a_short_site_id_is_the_same_in_every_table(tmp_path):
+    observations = air.read(written(tmp_path, "wide.csv", OBSERVATIONS["wide.csv"]))
+    read, text, _ = LISTS["sites"]
+    assert read(written(tmp_path, "sites.csv", text))["aqsid"][1] == "1070"
+    assert {*observations["aqsid"], *air.design_values(observations)["aqsid"]} == {"1070"}
+
+
+@pytest.mark.parametrize("name", OBSERVATIONS)
+def test_damaged_observations_are_accounted_for_or_refused(tmp_path, name):
+    reading = Reading.of(AirSettings())
+    for content in damaged(OBSERVATIONS[name], 25):
+        report, (source,) = FileReport(name), io.discover(written(tmp_path, name, content))
+        n_kept = sum(map(len, read_file(source, reading, report)))
+        if report.status == "read":
+            assert report.rows_read == n_kept + sum(report.rejected.values()), content
+        else:
+            assert report.message.startswith(name) or report.status == "companion", content
+
+
+@pytest.mark.parametrize("kind", LISTS)
+def test_a_damaged_list_gives_no_new_rows_or_is_refused(tmp_path, kind):
+    read, text, _ = LISTS[kind]
+    n_rows = len(read(written(tmp_path, "list.csv", text)))
+    for content in damaged(text, 25):
+        with contextlib.suppress(InputError):
+            assert len(read(written(tmp_path, "list.csv", content))) <= n_rows, content
+
+
+def test_a_stamp_in_the_year_1_or_9999_is_refused_quickly(tmp_path, capped):
+    texts = {name: text.replace("/23|", "/2023|") for name, text in OBSERVATIONS.items()}
+    texts["monitors.csv"] = LISTS["monitors"][1]
+    paths = []
+    for year in ("0001", "9999"):
+        (tmp_path / year).mkdir()
+        paths += [
+            written(tmp_path / year, name, text.replace("2023", year, 1))
+            for name, text in texts.items()
+        ]
+        paths += [f"{function} {year}" for function in ("design_values", "daily", "exclusions")]
+    code = """
+import numpy as np, pandas as pd
+if path.endswith(".csv"):
+    (air.read_monitors if path.endswith("monitors.csv") else air.read)(path)
+else:
+    function, year = path.split()
+    stamps = np.array([f"{year}-07-13", "2023-07-13"], "datetime64[s]")
+    rows = pd.DataFrame({"aqsid": "060690003", "parameter_code": "44201", "datetime": stamps})
+    rows = rows.assign(value=0.04, units="ppm")
+    if function == "exclusions":
+        air.design_values(rows[1:], exclusions=rows)
+    else:
+        getattr(air, function)(rows)
+"""
+    for path, message in zip(paths, capped(code, *paths), strict=True):
+        assert re.search("outside the years 1900 to 2100", message), (path, message)
