@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -21,10 +22,10 @@ from aqlib.instruments.options import key_of
 from aqlib.instruments.record import assemble
 from aqlib.instruments.result import Result
 from aqlib.instruments.unit import Unit
-from aqlib.parallel import THREADS, map_batches
+from aqlib.parallel import map_batches
 from aqlib.report.html import count, listing
 
-FILES_AT_ONCE = 8
+FILES_AT_ONCE, BYTES_AT_ONCE = 64, 8 << 20
 Rules = Sequence[qc.Rule] | Mapping[str, Any]
 Groups = dict[tuple[str, str], list[Recording]]
 
@@ -96,6 +97,17 @@ def take_inventory(
     return Inventory.of(_readings(paths, _settings(settings, ()), None, executor)).files
 
 
+def runs(sources: Sequence[io.Source]) -> Iterator[Sequence[io.Source]]:
+    """Cut files into runs of neighbours, large enough to repay the set-up of each column."""
+    members = Counter(source.path for source in sources)
+    start, size = 0, 0.0
+    for end, source in enumerate(sources, start=1):
+        size += source.size / members[source.path]
+        if size >= BYTES_AT_ONCE or end - start == FILES_AT_ONCE or end == len(sources):
+            yield sources[start:end]
+            start, size = end, 0.0
+
+
 def grouped(readings: Sequence[FileReading]) -> Groups:
     """Gather the recordings by instrument and serial number, or say why there are none."""
     groups: Groups = {}
@@ -154,11 +166,9 @@ def check_names(settings: InstrumentSettings, groups: Groups) -> None:
 def _readings(
     paths: io.Paths, settings: InstrumentSettings, instrument: str | None, executor: Executor | None
 ) -> list[FileReading]:
-    sources = io.discover(paths)
-    size = min(FILES_AT_ONCE, len(sources) // THREADS + 1)
-    batches = (sources[start : start + size] for start in range(0, len(sources), size))
-    read = partial(read_files, settings=settings, instrument=instrument)
-    return [reading for batch in map_batches(read, batches, executor) for reading in batch]
+    read = partial(read_files, settings=settings, instrument=instrument, is_lean=True)
+    batches = map_batches(read, runs(io.discover(paths)), executor)
+    return [reading for batch in batches for reading in batch]
 
 
 def _read(

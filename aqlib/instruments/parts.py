@@ -1,8 +1,12 @@
-"""A file's reading, kept on disk so that a rerun parses only new files."""
+"""The readings of a run of files, kept on disk so that a rerun parses only new files."""
 
 import json
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,64 +14,114 @@ import pyarrow.parquet as pq
 
 from aqlib.config.instruments import InstrumentSettings
 from aqlib.instruments.formats.recognition import FileReading, read_files
-from aqlib.instruments.formats.recording import Recording, Status, paged
+from aqlib.instruments.formats.recording import Recording, Status
 from aqlib.instruments.tables import raw_table
 from aqlib.io import Source
 from aqlib.store import write_part
+from aqlib.store.encoded import from_codes
 
-# Systems limit the number of mappings, so small files stay on the heap.
-PAGED_FROM_BYTES = 64 * 1024
-DESCRIPTION = "reading.json"
-DESCRIBED = ("instrument", "serial", "names", "bins", "damaged", "notes")
+DESCRIPTION, NUMBERS = "readings.json", "arrays.bin"
+DESCRIBED = ("instrument", "serial", "damaged", "notes")
 ARRAYS = ("stamps", "lines", "values", "seconds", "offsets")
 
 
-def write_reading(source: Source, folder: Path, settings: InstrumentSettings) -> None:
-    """Read a file into `folder`: for each recording, its raw table and its measurements."""
-    (reading,) = read_files([source], settings)
-    for number, each in enumerate(reading.recordings):
-        origin = {
-            "serial": pa.repeat(each.serial, len(each)),
-            "stamp": pa.array(each.stamps),
-            "source_file": pa.repeat(each.file, len(each)),
-            "source_line": pa.array(each.lines),
+@dataclass(frozen=True)
+class StoredArray:
+    """An array that takes no memory until NumPy asks for it."""
+
+    path: Path
+    offset: int
+    dtype: str
+    shape: Sequence[int]
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        return np.fromfile(
+            self.path, self.dtype, int(np.prod(self.shape)), offset=self.offset
+        ).reshape(self.shape)
+
+
+def write_readings(sources: Sequence[Source], folder: Path, settings: InstrumentSettings) -> None:
+    """Read files into `folder`: each instrument's raw rows, and each recording's measurements."""
+    readings = read_files(sources, settings)
+    by_instrument: dict[str, list[Recording]] = defaultdict(list)
+    layouts: dict[tuple[Any, ...], int] = {}
+
+    def describe(each: Recording, numbers: IO[bytes]) -> dict[str, Any]:
+        arrays = {name: getattr(each, name) for name in ARRAYS} | {"codes": each.status.codes}
+        layout = tuple(each.names), tuple(each.bins.items())
+        first_row = sum(map(len, by_instrument[each.instrument]))
+        by_instrument[each.instrument].append(each)
+        return {name: getattr(each, name) for name in DESCRIBED} | {
+            "texts": each.status.texts,
+            "layout": layouts.setdefault(layout, len(layouts)),
+            "first_row": first_row,
+            "arrays": {n: _append(a, numbers) for n, a in arrays.items() if a is not None},
         }
-        rows = pa.table([*origin.values(), *each.raw.columns], [*origin, *each.raw.column_names])
-        write_part(raw_table(each.instrument), rows, folder / str(number))
-        arrays = {name: getattr(each, name) for name in ARRAYS if getattr(each, name) is not None}
-        np.savez(folder / f"{number}.npz", codes=each.status.codes, **arrays)
-    described = [
-        {name: getattr(each, name) for name in DESCRIBED} | {"texts": each.status.texts}
-        for each in reading.recordings
+
+    with (folder / NUMBERS).open("wb") as numbers:
+        files = [
+            [each.file, each.outcome, each.note, [describe(r, numbers) for r in each.recordings]]
+            for each in readings
+        ]
+    (folder / DESCRIPTION).write_text(json.dumps([list(layouts), files]), encoding="utf-8")
+    for name, recordings in by_instrument.items():
+        write_part(raw_table(name), _raw_rows(recordings), folder)
+
+
+def read_readings(
+    folder: Path, raw_columns: Callable[[str], Collection[str] | None]
+) -> list[FileReading]:
+    """Read them back, with the raw columns that an instrument's rules need; None is all of them.
+
+    The measurements stay on disk until their instrument's turn comes.
+    """
+    layouts, files = json.loads((folder / DESCRIPTION).read_bytes())
+    layouts = [(names, {name: tuple(size) for name, size in bins}) for names, bins in layouts]
+    raw_of = cache(lambda name: _stored_raw(folder, name, raw_columns(name)))
+
+    def recording(file: str, fields: dict[str, Any]) -> Recording:
+        arrays: dict[str, Any] = {
+            name: StoredArray(folder / NUMBERS, *place)
+            for name, place in fields.pop("arrays").items()
+        }
+        arrays |= {name: np.asarray(arrays[name]) for name in arrays.keys() - {"values"}}
+        names, bins = layouts[fields.pop("layout")]
+        raw = raw_of(fields["instrument"]).slice(fields.pop("first_row"), len(arrays["stamps"]))
+        status = Status(arrays.pop("codes"), fields.pop("texts"))
+        return Recording(
+            file=file, raw=raw, names=names, bins=bins, status=status, **fields, **arrays
+        )
+
+    return [
+        FileReading(file, outcome, tuple(recording(file, each) for each in described), note)
+        for file, outcome, note, described in files
     ]
-    description = [reading.file, reading.outcome, reading.note, described]
-    (folder / DESCRIPTION).write_text(json.dumps(description), encoding="utf-8")
 
 
-def read_reading(folder: Path, raw_columns: Collection[str] | None) -> FileReading:
-    """Read it back with only the raw columns that are named; all of them for None."""
-    file, outcome, note, described = json.loads((folder / DESCRIPTION).read_bytes())
-    recordings = []
-    for number, fields in enumerate(described):
-        with np.load(folder / f"{number}.npz", allow_pickle=False) as stored:
-            arrays = dict(stored)
-        if arrays["values"].nbytes >= PAGED_FROM_BYTES:
-            values, arrays["values"] = arrays["values"], paged(arrays["values"].shape)
-            arrays["values"][:] = values
-        fields["status"] = Status(arrays.pop("codes"), fields.pop("texts"))
-        fields["bins"] = {name: tuple(size) for name, size in fields["bins"].items()}
-        table = raw_table(fields["instrument"])
-        raw = pa.table({})
-        if raw_columns is None or raw_columns:
-            for path in (folder / str(number) / table.name).glob("*.parquet"):
-                with pq.ParquetFile(path) as stored_raw:
-                    names = [
-                        n
-                        for n in stored_raw.schema.names
-                        if raw_columns is None or n in raw_columns
-                    ]
-                    raw = stored_raw.read(
-                        ["source_line", *(n for n in names if n not in table.names)]
-                    )
-        recordings.append(Recording(file=file, raw=raw, **fields, **arrays))
-    return FileReading(file, outcome, tuple(recordings), note)
+def _append(array: np.ndarray, numbers: IO[bytes]) -> tuple[int, str, tuple[int, ...]]:
+    offset = numbers.tell()
+    numbers.write(array.tobytes())
+    return offset, array.dtype.str, array.shape
+
+
+def _raw_rows(recordings: Sequence[Recording]) -> pa.Table:
+    owner = np.repeat(np.arange(len(recordings)), [len(each) for each in recordings])
+    origin = {
+        "serial": from_codes(owner, [each.serial for each in recordings]),
+        "stamp": np.concatenate([each.stamps for each in recordings]),
+        "source_file": from_codes(owner, [each.file for each in recordings]),
+        "source_line": np.concatenate([each.lines for each in recordings]),
+    }
+    raw = pa.concat_tables([each.raw for each in recordings], promote_options="default")
+    raw = raw.combine_chunks()
+    return pa.table([*origin.values(), *raw.columns], [*origin, *raw.column_names])
+
+
+def _stored_raw(folder: Path, instrument: str, wanted: Collection[str] | None) -> pa.Table:
+    table = raw_table(instrument)
+    path = next((folder / table.name).glob("*.parquet"), None)
+    if path is None or not (wanted is None or wanted):
+        return pa.table({})
+    with pq.ParquetFile(path) as stored:
+        own = [name for name in stored.schema.names if name not in table.names]
+        return stored.read(["source_line", *(n for n in own if wanted is None or n in wanted)])

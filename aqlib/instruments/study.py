@@ -1,7 +1,6 @@
 """The whole study in a workspace: raw files in; tables, CSV files, report.json and a log out."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,16 +53,16 @@ def process(workspace: Workspace, rules: Mapping[str, Sequence[qc.Rule]] | None 
     """
     settings = workspace.settings.instruments
     own = {instrument_named(name).name: each for name, each in (rules or {}).items()}
-    folders = workspace.cache("instrument_files").map_files(
-        parts.write_reading, workspace.sources("instruments"), _for_reading(settings)
+    folders = workspace.cache("instrument_files").map_runs(
+        parts.write_readings, workspace.sources("instruments"), loading.runs, _for_reading(settings)
     )
     options = settings.by_instrument.values()
     columns = {rule.column for each in options for rule in each.rules.values() if rule.column}
-    readings = [parts.read_reading(folder, None if own else columns) for folder in folders]
-    raw_parts = defaultdict(list)
-    for folder, reading in zip(folders, readings, strict=True):
-        for number, recording in enumerate(reading.recordings):
-            raw_parts[recording.instrument].append(folder / str(number))
+    readings = [
+        reading
+        for folder in folders
+        for reading in parts.read_readings(folder, lambda name: None if name in own else columns)
+    ]
     inventory = Inventory.of(readings)
     groups = loading.grouped(readings)
     del readings
@@ -73,18 +72,18 @@ def process(workspace: Workspace, rules: Mapping[str, Sequence[qc.Rule]] | None 
     for name, units in loading.units_of(groups, inventory, settings, own):
         described = [_stacked(units, table_of).assign(instrument=name) for _, table_of in SHARED]
         collected.append(described)
-        workspace.save(tables.raw_table(name), Parts(raw_parts[name]))
+        raw = tables.raw_table(name)
+        workspace.save(raw, Parts([folder for folder in folders if (folder / raw.name).exists()]))
         workspace.save(tables.qc_table(name), (rows for unit in units for rows in _qc_rows(unit)))
-        results = _results(units)
-        workspace.save(tables.output_table(name), results[""])
-        if units[0].record.bins:
-            workspace.save(tables.output_table(name, "dndlogdp"), results["_dNdlogDp"])
         with workspace.output(f"instruments/{name.lower()}_outputs") as folder:
             folder.mkdir()
-            for suffix, rows in results.items():
+            for suffix, kind, rows in _results(units):
                 write_csv(rows, folder / f"output_{name.lower()}{suffix}.csv")
+                if kind:
+                    workspace.save(tables.output_table(name, kind), rows)
+                del rows
             _write_report(name, described, inventory, settings, folder, workspace.is_synthetic)
-        del units, results
+        del units
     shared = [pd.concat(each, ignore_index=True) for each in zip(*collected, strict=True)]
     for (table, _), rows in zip(SHARED, shared, strict=True):
         workspace.save(table, rows)
@@ -150,15 +149,15 @@ def _qc_rows(unit: Unit) -> Iterator[pd.DataFrame]:
         )
 
 
-def _results(units: Sequence[Unit]) -> dict[str, pd.DataFrame]:
-    """Return the output tables, by the ending of their files' names."""
+def _results(units: Sequence[Unit]) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Yield each output: the ending of its file's name, and that of its table's if it has one."""
 
     def spectra(weighting: str) -> pd.DataFrame:
         return _stacked(units, lambda unit: _timed(unit.distribution(weighting)))
 
-    kinds = sizes.DISTRIBUTIONS if units[0].record.bins else {}
-    distributions = {f"_{kind}dlogDp": spectra(weighting) for kind, weighting in kinds.items()}
-    return {"": _stacked(units, lambda unit: _timed(unit.data)), **distributions}
+    yield "", "output", _stacked(units, lambda unit: _timed(unit.data))
+    for kind, weighting in sizes.DISTRIBUTIONS.items() if units[0].record.bins else ():
+        yield f"_{kind}dlogDp", "dndlogdp" if kind == "dN" else "", spectra(weighting)
 
 
 def _write_report(

@@ -48,10 +48,10 @@ def test_a_rerun_sees_new_files_and_limits_and_parses_only_what_is_new(
         "config.yaml",
     )
     parsed, read = [], parts.read_files
-    monkeypatch.setattr(parts, "read_files", lambda s, o: parsed.append(s[0].name) or read(s, o))
+    monkeypatch.setattr(parts, "read_files", lambda s, o: parsed.extend(s) or read(s, o))
     space = Workspace(workspace)
     summary = instruments.process(space).summary.set_index("rule")["rows"]
-    assert parsed == ["b.dat"]
+    assert [source.name for source in parsed] == ["b.dat"]
     assert summary[["Invalid BC", "Flow"]].tolist() == [60, 120]
     assert "Invalid AAE" not in summary
     output = space.table("instrument_ae33_output")

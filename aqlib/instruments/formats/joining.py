@@ -8,7 +8,7 @@ import numpy as np
 from aqlib.errors import InputError
 from aqlib.instruments.formats.black_carbon import AE_SERIAL
 from aqlib.instruments.formats.document import Document
-from aqlib.instruments.formats.recording import TEXT_SUFFIX, Recording, Status, paged
+from aqlib.instruments.formats.recording import TEXT_SUFFIX, Recording, Status
 from aqlib.instruments.formats.rows import trimmed
 
 MAX_JOINED_BYTES = 1 << 20
@@ -29,7 +29,7 @@ def likeness(document: Document) -> object | None:
 
 
 def read_joined(
-    documents: Sequence[Document], read: Callable[[Document], list[Recording]]
+    documents: Sequence[Document], read: Callable[[Document], list[Recording]], is_lean: bool
 ) -> list[Recording] | None:
     """Return each document's recording, or None if anything is amiss and needs its own file."""
     parts = [trimmed(document)[0] for document in documents]
@@ -48,9 +48,7 @@ def read_joined(
     has_words = any(name.endswith(TEXT_SUFFIX) for name in whole.raw.schema.names)
     if whole.damaged or has_words or len(whole) != before[-1]:
         return None
-    values = paged(whole.values.shape)
-    values[:] = whole.values
-    whole = whole.lean()
+    whole = whole.lean() if is_lean else whole
     return [
         replace(
             whole,
@@ -58,7 +56,7 @@ def read_joined(
             stamps=whole.stamps[start:end],
             lines=np.arange(end - start) + part.line + 1,
             raw=whole.raw.slice(start, end - start),
-            values=values[:, start:end],
+            values=whole.values[:, start:end],
             status=Status(whole.status.codes[start:end], whole.status.texts),
             seconds=None if whole.seconds is None else whole.seconds[start:end],
             offsets=None if whole.offsets is None else whole.offsets[start:end],

@@ -81,14 +81,20 @@ Opened = tuple[Format, list[Document]]
 
 
 def read_files(
-    sources: Sequence[Source], settings: InstrumentSettings, instrument: str | None = None
+    sources: Sequence[Source],
+    settings: InstrumentSettings,
+    instrument: str | None = None,
+    is_lean: bool = False,
 ) -> list[FileReading]:
-    """Read files of any known format. Only dates that need a setting raise an error."""
+    """Read files of any known format. Only dates that need a setting raise an error.
+
+    `is_lean` is for readings that will stay in memory: see `Recording.lean`.
+    """
     readings = []
     opened = (_open(source, CODE_PAGES[0], settings, instrument) for source in sources)
     # A file that is like no other gets a key that equals no other.
     for _, run in itertools.groupby(opened, key=lambda each: _likeness(each) or object()):
-        readings += _read_run(list(run), settings, instrument)
+        readings += _read_run(list(run), settings, instrument, is_lean)
     for place, (source, reading) in enumerate(zip(sources, readings, strict=True)):
         if reading.outcome in ("not recognised", "refused"):
             again = _read(_open(source, CODE_PAGES[1], settings, instrument), settings, instrument)
@@ -103,11 +109,11 @@ def _likeness(opened: Opened | FileReading) -> object | None:
 
 
 def _read_run(
-    run: list[Any], settings: InstrumentSettings, instrument: str | None
+    run: list[Any], settings: InstrumentSettings, instrument: str | None, is_lean: bool
 ) -> list[FileReading]:
     if len(run) > 1:
-        recordings = joining.read_joined([documents[0] for _, documents in run], run[0][0].read)
-        if recordings:
+        exports = [documents[0] for _, documents in run]
+        if recordings := joining.read_joined(exports, run[0][0].read, is_lean):
             return [_outcome([each], settings, instrument) for each in recordings]
     return [_read(opened, settings, instrument) for opened in run]
 

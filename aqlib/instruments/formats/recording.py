@@ -103,14 +103,14 @@ class Recording:
 
     def lean(self) -> "Recording":
         """Let go of the raw columns that `values` holds too. `whole_raw` brings them back."""
-        if not self.verbatim:
-            return self
+        values = paged(self.values.shape)
+        values[:] = self.values
         nothing, spare = pa.nulls(len(self)), set(self.verbatim)
         names = self.raw.column_names
         columns = [
             nothing if n in spare else c for n, c in zip(names, self.raw.columns, strict=True)
         ]
-        return replace(self, raw=pa.table(columns, names))
+        return replace(self, raw=pa.table(columns, names), values=values)
 
     def whole_raw(self) -> pa.Table:
         """Return every raw column."""
