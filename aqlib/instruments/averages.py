@@ -7,18 +7,16 @@ import numpy as np
 import pandas as pd
 
 from aqlib import qc, timeseries
-from aqlib.errors import InputError
 from aqlib.instruments import species
 from aqlib.instruments.record import Record
 from aqlib.instruments.tables import RATES
 from aqlib.parallel import map_batches
-from aqlib.timeseries.periods import parse_period, period_edges
-from aqlib.timeseries.timeline import enough, ratio
+from aqlib.timeseries.frames import WIND_COLUMNS
+from aqlib.timeseries.periods import check_size, count_periods, period_edges
+from aqlib.timeseries.timeline import capture_of, enough, ratio
 
-# Taiwan's names for the wind; wind_speed and wind_deg are known to `timeseries` already.
-WIND_PAIRS = (("WIND_SPEED", "WIND_DIREC"), ("WS_HR", "WD_HR"))
-COLUMNS_AT_ONCE = 6
-MAX_CELLS = 200_000_000
+# Columns are averaged in groups of about this many cells, which bounds memory.
+CELLS_AT_ONCE = 1 << 21
 SECOND = pd.Timedelta(seconds=1)
 
 
@@ -49,16 +47,16 @@ def means(record: Record, flags: qc.Flags, period: str) -> Means:
     index = edges[:-1].rename("time")
 
     def average(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        wind = next((pair for pair in WIND_PAIRS if set(pair) <= set(table)), None)
-        # Coverage is judged below, since the step may change from file to file.
-        result = timeseries.average_with_counts(table, period, 0, wind, interval="1s")
+        # Capture is judged below, since the step may change from file to file.
+        result = timeseries.average_with_counts(table, period, 0, interval="1ms")
         counts = result.counts.reindex(index, fill_value=0)
         return result.values.reindex(index).to_numpy().T, counts.to_numpy().T
 
     steps = np.where(is_passing(record, flags), record.steps, np.nan)
-    (step,), (n,) = average(pd.DataFrame({"step": steps}, record.measured.index))
-    expected = np.maximum(np.floor(np.diff(edges.asi8) / 1e6 / step + 0.3), 1)
+    (step,), (n,) = average(pd.DataFrame({"step": steps}, record.measured.index, copy=False))
+    seconds = np.diff(edges.asi8) / 1e6
     names, groups = _results_of(record), list(_column_groups(record))
+    row_of = {name: row for row, name in enumerate(names)}
     values = np.empty((len(names), len(index)))
     shares: dict[str, np.ndarray] = {}
     parts = map_batches(lambda group: average(kept(record, flags, group)), groups)
@@ -69,9 +67,9 @@ def means(record: Record, flags: qc.Flags, period: str) -> Means:
                 count = n
             if name.endswith(species.VARIANCE):  # That of a mean of independent samples.
                 mean = ratio(mean, count)
-            is_covered = enough(count / expected, record.settings.min_coverage)
-            values[names.index(name)] = np.where(is_covered, mean, np.nan)
-    support = {"n": n, "coverage": np.nan_to_num(np.minimum(n / expected, 1))}
+            is_covered = enough(capture_of(count, seconds, step), record.settings.min_coverage)
+            values[row_of[name]] = np.where(is_covered, mean, np.nan)
+    support = {"n": n, "coverage": np.nan_to_num(capture_of(n, seconds, step))}
     return Means(
         pd.DataFrame(values.T, index, names, copy=False), pd.DataFrame(support, index), shares
     )
@@ -80,13 +78,13 @@ def means(record: Record, flags: qc.Flags, period: str) -> Means:
 def _edges(record: Record, period: str) -> pd.DatetimeIndex:
     starts = record.measured.index
     first, last = record.start or starts[0], record.end - SECOND if record.end else starts[-1]
-    offset = parse_period(period)
-    n_periods = (last - first) / (first + offset + offset - (first + offset))
-    if n_periods * len(record.measured.columns) > MAX_CELLS:
-        raise InputError(
-            f"{record.instrument.name}: {first:%Y-%m-%d} to {last:%Y-%m-%d} holds too many periods "
-            f"of {period}. If a clock was wrong, set start and end; otherwise lengthen mean_freq."
-        )
+    check_size(
+        count_periods(first, last, period),
+        len(record.measured.columns),
+        starts,
+        f"If the {record.instrument.name}'s clock was wrong, set start and end around the "
+        "campaign; otherwise lengthen mean_freq.",
+    )
     edges = period_edges(starts[0], last, period)
     if first < edges[0]:  # Periods such as 7h run from the data's first midnight.
         earlier = period_edges(first, last, period)
@@ -136,10 +134,8 @@ def _results_of(record: Record) -> list[str]:
 
 def _column_groups(record: Record) -> Iterator[list[str]]:
     """Split the columns to bound memory, keeping each wind speed with its direction."""
-    names = _results_of(record)
-    for pair in (*WIND_PAIRS, ("wind_speed", "wind_deg")):
-        if set(pair) <= set(names):
-            names = [name for name in names if name not in pair]
-            yield list(pair)
-    for start in range(0, len(names), COLUMNS_AT_ONCE):
-        yield names[start : start + COLUMNS_AT_ONCE]
+    winds = [name for name in _results_of(record) if any(name in pair for pair in WIND_COLUMNS)]
+    names = [name for name in _results_of(record) if name not in winds]
+    size = CELLS_AT_ONCE // len(record.measured) + 1
+    yield from (names[start : start + size] for start in range(0, len(names), size))
+    yield from [winds] if winds else []

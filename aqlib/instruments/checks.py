@@ -10,6 +10,7 @@ import pandas as pd
 from aqlib import qc
 from aqlib.instruments import conditions, optics, species
 from aqlib.instruments.record import Record
+from aqlib.timeseries.timeline import ticks_of
 
 SCATTER = ("B", "G", "R", "BB", "BG", "BR")
 KEEP = {"severity": "warn"}
@@ -62,13 +63,14 @@ def absorption(photometer: optics.Photometer) -> tuple[Check, ...]:
         channels = record.columns(photometer.channels)
         rows: Any = slice(None)
         if record.settings.preset != "strict":
-            rows = pd.factorize(channels.index.as_unit("s").asi8 // 3600)[0]
-            is_sound = ~conditions.is_faulty(record)
+            is_new_hour = np.diff(ticks_of(channels.index) // 3_600_000_000, prepend=np.nan) != 0
+            starts, rows = np.flatnonzero(is_new_hour), np.cumsum(is_new_hour) - 1
+            is_faulty = conditions.is_faulty(record)
             # Sums have the same exponent as means.
             channels = pd.DataFrame(
                 {
-                    n: np.bincount(rows, np.where(is_sound & v.notna(), v, 0))
-                    for n, v in channels.items()
+                    name: np.add.reduceat(np.where(is_faulty | np.isnan(values), 0, values), starts)
+                    for name, values in zip(channels, channels.to_numpy().T, strict=True)
                 }
             )
         exponent = optics.angstrom_exponent(photometer.absorption(channels), photometer.wavelengths)

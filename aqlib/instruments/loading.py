@@ -25,7 +25,7 @@ from aqlib.instruments.unit import Unit
 from aqlib.parallel import map_batches
 from aqlib.report.html import count, listing
 
-FILES_AT_ONCE, BYTES_AT_ONCE = 64, 8 << 20
+FILES_AT_ONCE, BYTES_AT_ONCE = 64, 4 << 20
 Rules = Sequence[qc.Rule] | Mapping[str, Any]
 Groups = dict[tuple[str, str], list[Recording]]
 

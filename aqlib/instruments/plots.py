@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 
 from aqlib import report
 from aqlib.instruments import findings, profiles
-from aqlib.instruments.timing import usual_step
+from aqlib.instruments.timing import pace
 
 MOST_ROWS = 30
 MOST_HEAT_MAPS = 6
@@ -127,7 +127,7 @@ def size_heat_map(
         spectra = spectra[(stretch == stretch.mode()[0]).to_numpy()].dropna(axis=1, how="all")
         title = f"{title} (the longest of {stretch.max() + 1} stretches)".lstrip()
     times = spectra.index.tz_localize(None).to_series()
-    edges, column = _columns(times, usual_step(times.to_numpy("M8[s]"), 3600) * pd.Timedelta("1s"))
+    edges, column = _columns(times, pace(times.to_numpy("M8[s]"), 3600) * pd.Timedelta("1s"))
     grid = spectra.groupby(column).mean().reindex(range(len(edges) - 1)).to_numpy().T
     logs = np.log(spectra.columns.to_numpy(float))
     middles = (logs[1:] + logs[:-1]) / 2

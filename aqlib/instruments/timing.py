@@ -8,10 +8,12 @@ import pandas as pd
 
 from aqlib.errors import InputError
 from aqlib.instruments.formats.recording import Recording
+from aqlib.timeseries.timeline import usual_step
 
 # Fewer steps than this do not show a file's own pace.
 ENOUGH_STEPS = 4
-JITTER = 1.4
+# Restarts leave short steps in a file, so its pace must be a common one.
+SHARE_OF_STEPS = 0.25
 
 
 def stamps_of(recordings: Sequence[Recording], zone: dt.tzinfo | None) -> pd.DatetimeIndex:
@@ -44,31 +46,27 @@ def steps_of(recordings: Sequence[Recording], nominal: float) -> np.ndarray:
     steps = []
     for each in recordings:
         if len(each) > ENOUGH_STEPS:
-            usual = usual_step(each.stamps, nominal)
+            usual = pace(each.stamps, nominal)
         else:
-            overall = overall or usual_step(np.concatenate([r.stamps for r in recordings]), nominal)
+            overall = overall or pace(np.concatenate([r.stamps for r in recordings]), nominal)
             usual = overall
         stated = np.zeros(len(each)) if each.seconds is None else each.seconds
         steps.append(np.where((stated >= 1) & (stated <= 86400), stated, usual))
     return np.concatenate(steps)
 
 
-def usual_step(stamps: np.ndarray, nominal: float) -> float:
-    """Return the seconds between measurements, undisturbed by gaps and by a drifting clock.
+def pace(stamps: np.ndarray, nominal: float) -> float:
+    """Return the seconds between measurements; at most `nominal` if too few stamps show it.
 
-    >>> usual_step(np.array([0, 60, 120, 3600, 3660, 3720], "datetime64[s]"), nominal=300)
+    >>> pace(np.array([0, 60, 120, 3600, 3660, 3720], "datetime64[s]"), nominal=300)
     60.0
     """
-    steps = np.sort(np.diff(np.sort(stamps)).astype(float))
+    steps = np.diff(np.sort(stamps.view(np.int64)))
     steps = steps[steps > 0]
-    is_even = len(steps) > 1 and steps[0] == steps[-1]
+    is_even = len(steps) > 1 and steps.min() == steps.max()
     if len(steps) < ENOUGH_STEPS and not is_even:
-        return float(min([nominal, *steps[len(steps) // 2 :]]))
-    short = steps[len(steps) // 4]
-    alike = steps[(steps > short / JITTER) & (steps < short * JITTER)]
-    middle = alike[len(alike) // 2]
-    # Where nearly every step is the same, the few odd ones are restarts and not the pace.
-    return float(middle if np.mean(alike == middle) > 0.8 else alike.mean())
+        return float(min([nominal, *np.sort(steps)[len(steps) // 2 :]]))
+    return usual_step(steps, SHARE_OF_STEPS)
 
 
 def count_off_grid(starts: pd.DatetimeIndex, steps: np.ndarray) -> int:

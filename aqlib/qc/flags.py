@@ -79,9 +79,12 @@ class Flags:
 
     def mask(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the table with what is rejected left blank."""
-        is_blank = np.array([self.blanked(str(name)) for name in table]).T
+        is_blank = np.broadcast_to(self.rejected[:, None], table.shape)
+        if any(rule.severity == "reject" and self._is_per_value(rule) for rule in self.rules):
+            is_blank = np.array([self.blanked(str(name)) for name in table]).T
         if (table.dtypes == np.float64).all():  # Several times faster than DataFrame.mask.
-            values = np.where(is_blank, np.nan, table.to_numpy())
+            values = np.array(table, order="F")
+            np.copyto(values, np.nan, where=is_blank)
             return pd.DataFrame(values, table.index, table.columns, copy=False)
         return table.mask(is_blank)
 

@@ -11,12 +11,21 @@ import pandas as pd
 from aqlib.errors import InputError, did_you_mean
 from aqlib.timeseries import frames
 from aqlib.timeseries.frames import By, Data, Floats, Ints
-from aqlib.timeseries.periods import Period, parse_period, period_edges
-from aqlib.timeseries.timeline import Stamps, Timeline, at_starts, enough, ratio, ticks_of
+from aqlib.timeseries.periods import Period, check_size, count_periods, parse_period, period_edges
+from aqlib.timeseries.timeline import (
+    Stamps,
+    Timeline,
+    at_starts,
+    capture_of,
+    enough,
+    ratio,
+    ticks_of,
+)
 
 STATISTICS = ("mean", "sum", "min", "max", "median", "std")
 # Readings are summed in stretches that stay in the processor's cache.
 _AT_ONCE = 1 << 16
+_REMEDY = "Correct or drop a row whose time is wrong, or use a longer period."
 
 
 class Averages(NamedTuple):
@@ -96,7 +105,14 @@ def average_with_counts(
         return Averages(nothing, nothing.astype(np.int64), nothing.copy())
 
     timeline = Timeline.of(frame, by, interval)
-    edges = period_edges(frame.index.min(), frame.index.max(), period)
+    first, last = frame.index.min(), frame.index.max()
+    n_periods = count_periods(first, last, period)
+    check_size(n_periods, 0, frame.index, _REMEDY)
+    if keep_empty:
+        spans = timeline.ticks[timeline.bounds[1:] - 1] - timeline.ticks[timeline.bounds[:-1]]
+        n_records = spans.sum(dtype=float) / max(np.ptp(timeline.ticks), 1)
+        check_size(n_periods * n_records, len(columns), frame.index, _REMEDY)
+    edges = period_edges(first, last, period)
     bins = _Bins.of(timeline, ticks_of(edges), keep_empty)
     vectors: dict[Hashable, _Reduced] = {}
     for speed, direction in wind_pairs:
@@ -112,7 +128,9 @@ def average_with_counts(
         )
         values[row, bins.filled] = np.where(enough(share, min_capture), value, np.nan)
         counts[row, bins.filled], capture[row, bins.filled] = count, share
-    starts = edges[bins.period].as_unit(zone_and_unit.unit).rename(zone_and_unit.name)
+    starts = edges[bins.period].rename(zone_and_unit.name)
+    if (starts == (in_own_unit := starts.as_unit(zone_and_unit.unit))).all():
+        starts = in_own_unit  # Unless the period is finer than that.
     index = _index(timeline.labels, bins.group, starts)
     labels = pd.Index(columns, name=frame.columns.name)
     return Averages(
@@ -137,8 +155,12 @@ class _Bins:
 
     @classmethod
     def of(cls, timeline: Timeline, edges: Ints, keep_empty: bool) -> "_Bins":
-        period = np.searchsorted(edges, timeline.ticks, side="right") - 1
-        is_start = np.r_[True, np.diff(period) != 0]
+        if len(timeline.labels) == 1:  # The times are in order, so the fewer edges can be placed.
+            sizes = np.diff(np.searchsorted(timeline.ticks, edges))
+            period = np.repeat(np.arange(len(sizes)), sizes)
+        else:
+            period = np.searchsorted(edges, timeline.ticks, side="right") - 1
+        is_start = np.r_[True, period[1:] != period[:-1]]
         is_start[timeline.bounds[:-1]] = True
         starts = np.flatnonzero(is_start)
         run_group, run_period = timeline.group[starts], period[starts]
@@ -166,7 +188,9 @@ class _Bins:
             if cover is not None:
                 covered[first:stop] = np.add.reduceat(present * cover[rows], starts)
         covered = count if cover is None else covered
-        capture = self.timeline.capture(covered, self.lengths, self.group[self.filled])
+        capture = capture_of(
+            covered, self.lengths, self.timeline.intervals[self.group[self.filled]]
+        )
         if statistic in ("mean", "sum"):
             return ratio(total, count if statistic == "mean" else count > 0), count, capture
         run = np.repeat(np.arange(len(self.starts)), np.diff(edges))

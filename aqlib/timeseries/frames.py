@@ -17,7 +17,8 @@ Ints = NDArray[np.int64]
 SEASONS = ("DJF", "MAM", "JJA", "SON")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-# The names in openair's tables, in ours and in Open-Meteo's, and their usual variants.
+FIRST_YEAR, LAST_YEAR = 1700, 2200
+# The names in the tables of openair, aqlib, Open-Meteo and Taiwan's ministry, and their variants.
 WIND_COLUMNS = (
     ("ws", "wd"),
     ("WS", "WD"),
@@ -25,6 +26,8 @@ WIND_COLUMNS = (
     ("wind_speed", "wind_dir"),
     ("wind_speed", "wind_direction"),
     ("wind_speed_10m", "wind_direction_10m"),
+    ("WIND_SPEED", "WIND_DIREC"),
+    ("WS_HR", "WD_HR"),
 )
 
 
@@ -66,7 +69,18 @@ def timed(data: Data) -> pd.DataFrame:
         raise InputError(
             f"{frame.index.isna().sum():,} of the rows have no time. Correct or drop them."
         )
+    check_years(frame.index)
     return frame
+
+
+def check_years(times: pd.DatetimeIndex) -> None:
+    """Refuse a time that only a broken clock or a placeholder gives."""
+    for time in (times.min(), times.max()) if len(times) else ():
+        if not FIRST_YEAR <= time.year <= LAST_YEAR:
+            raise InputError(
+                f"A row is stamped in the year {time.year}, outside the limits of {FIRST_YEAR} to "
+                f"{LAST_YEAR}. Correct or drop it."
+            )
 
 
 def names(by: By) -> list[str]:

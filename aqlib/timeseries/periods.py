@@ -2,7 +2,7 @@
 
 import re
 from datetime import timedelta
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,17 @@ _SPELLINGS = {
     "YS": "y ys ye a year yearly annual",
 }
 _ALIASES = {word: alias for alias, words in _SPELLINGS.items() for word in words.split()}
-_CALENDAR = (offsets.Week, offsets.MonthBegin, offsets.QuarterBegin, offsets.YearBegin)
+_USUAL_DAYS: dict[Any, float] = {
+    offsets.Day: 1,
+    offsets.Week: 7,
+    offsets.MonthBegin: 365.25 / 12,
+    offsets.QuarterBegin: 365.25 / 4,
+    offsets.YearBegin: 365.25,
+}
+_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.001, 100 * 365.25 * 86400
+# A result beyond this many cells is refused if it has many more rows than the data do.
+MOST_EMPTY_CELLS = 30_000_000
+_PERIODS_PER_ROW, _BOOKKEEPING_COLUMNS = 10, 5
 
 
 def parse_period(period: Period) -> pd.DateOffset:
@@ -41,13 +51,15 @@ def parse_period(period: Period) -> pd.DateOffset:
         spelling = None if word == "m" else parts[1] + (alias or word)
     try:
         offset = to_offset(spelling)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         offset = None
-    if not isinstance(offset, (offsets.Tick, offsets.Day, *_CALENDAR)) or offset.n < 1:
+    if not (isinstance(offset, offsets.Tick) or type(offset) in _USUAL_DAYS) or offset.n < 1:
         raise InputError(
             f"{period!r} is not a period. Use one such as 15min, 8h, day, week, month, "
             "season, quarter or year."
         )
+    if not _SHORTEST_SECONDS <= _usual_seconds(offset) <= _LONGEST_SECONDS:
+        raise InputError(f"The period {period!r} is outside the limits, 1 ms to 100 years.")
     return offset
 
 
@@ -56,9 +68,24 @@ def parse_length(period: Period) -> pd.Timedelta:
     offset = parse_period(period)
     if isinstance(offset, offsets.Week):
         return 7 * offset.n * DAY
-    if isinstance(offset, _CALENDAR):
+    if not isinstance(offset, offsets.Tick | offsets.Day):
         raise InputError(f"{period!r} has no fixed length. Give days or hours, as in 30D.")
     return pd.Timedelta(offset.nanos)
+
+
+def count_periods(first: pd.Timestamp, last: pd.Timestamp, period: Period) -> float:
+    """Return about how many periods lie between two times, without laying them out."""
+    return float((last.timestamp() - first.timestamp()) / _usual_seconds(parse_period(period)) + 1)
+
+
+def check_size(n_periods: float, n_columns: int, times: pd.DatetimeIndex, remedy: str) -> None:
+    """Refuse a huge and nearly empty result, as one wrong stamp or a tiny period asks for."""
+    is_huge = n_periods * (n_columns + _BOOKKEEPING_COLUMNS) > MOST_EMPTY_CELLS
+    if is_huge and n_periods > _PERIODS_PER_ROW * len(times):
+        raise InputError(
+            f"The rows run from {times.min():%Y-%m-%d} to {times.max():%Y-%m-%d}, and the result "
+            f"would have too many periods ({n_periods:,.0f}), nearly all empty. {remedy}"
+        )
 
 
 def period_edges(first: pd.Timestamp, last: pd.Timestamp, period: Period) -> pd.DatetimeIndex:
@@ -71,13 +98,21 @@ def period_edges(first: pd.Timestamp, last: pd.Timestamp, period: Period) -> pd.
     ['2023-12-01', '2024-03-01']
     """
     offset = parse_period(period)
+    first, last = first.as_unit("us"), last.as_unit("us")
     midnight = first.tz_localize(None).normalize()
     if isinstance(offset, offsets.Tick) and offset.nanos <= HOUR.value:
         origin = _localised(pd.DatetimeIndex([midnight]), first)[0]
+        origin += (first - origin) // pd.Timedelta(offset) * offset
         return pd.date_range(origin, last + offset, freq=offset)
     start = offset.rollback(midnight)
     # The spare period covers an edge that the repeated hour of autumn puts before `last`.
     return _localised(pd.date_range(start, last.tz_localize(None) + 2 * offset, freq=offset), first)
+
+
+def _usual_seconds(offset: pd.DateOffset) -> float:
+    if isinstance(offset, offsets.Tick):
+        return float(offset.n * offset.base.nanos / 1e9)
+    return float(offset.n * _USUAL_DAYS[type(offset)] * 86400)
 
 
 def _localised(clock: pd.DatetimeIndex, like: pd.Timestamp) -> pd.DatetimeIndex:

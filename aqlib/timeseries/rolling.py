@@ -11,10 +11,11 @@ from aqlib.errors import InputError
 from aqlib.timeseries import frames
 from aqlib.timeseries.frames import By, Data, Ints
 from aqlib.timeseries.periods import Period, parse_length
-from aqlib.timeseries.timeline import Timeline, enough, microseconds
+from aqlib.timeseries.timeline import Timeline, capture_of, enough, microseconds
 
 Align = Literal["right", "left", "centre", "center"]
 _SHARE_AHEAD = {"right": 0.0, "centre": 0.5, "center": 0.5, "left": 1.0}
+_MOST_READINGS, _LONGER_THAN_ANY_RECORD = 10**9, 2**61
 
 
 def rolling_mean(
@@ -51,7 +52,9 @@ def rolling_mean(
         )
         cover = values.notna().mul(1.0 if timeline.cover is None else timeline.cover, axis="index")
         covered = cover.rolling(windows, min_periods=0).sum().to_numpy()
-        capture = timeline.capture(covered.T, lengths[timeline.group], timeline.group).T
+        capture = capture_of(
+            covered.T, lengths[timeline.group], timeline.intervals[timeline.group]
+        ).T
         means = values.rolling(windows, min_periods=1).mean().where(enough(capture, min_capture))
         rows = slice(None) if timeline.entry_of_row is None else timeline.entry_of_row
         result = pd.DataFrame(means.to_numpy()[rows], data.index, columns)
@@ -73,9 +76,10 @@ class _Windows(BaseIndexer):
 def _lengths(timeline: Timeline, window: Period | int) -> Ints:
     if not isinstance(window, int | np.integer):
         return np.full(len(timeline.labels), microseconds(parse_length(window)))
-    if window < 1:
-        raise InputError(f"The window is {window}; it must hold at least one reading.")
-    return (np.nan_to_num(timeline.intervals, nan=1) * window).astype(np.int64)
+    if not 1 <= window <= _MOST_READINGS:
+        raise InputError(f"The window is {window}; it must hold 1 to {_MOST_READINGS:,} readings.")
+    lengths = np.nan_to_num(timeline.intervals, nan=1) * window
+    return np.minimum(lengths, _LONGER_THAN_ANY_RECORD).astype(np.int64)
 
 
 def _bounds(timeline: Timeline, lengths: Ints, align: Align) -> tuple[Ints, Ints]:

@@ -15,6 +15,7 @@ Stamps = Literal["start", "end"]
 _SHARE_OF_STEPS = 0.05
 # Steps within this factor of each other are one step, read from an unsteady clock.
 _JITTER = 1.5
+_SHARE_OF_STEADY_CLOCK = 0.8
 
 
 @dataclass(frozen=True)
@@ -38,25 +39,29 @@ class Timeline:
         """Order the rows of a table that is indexed by time and is not empty."""
         group, labels = groups(frame, by)
         ticks, entry_of_row = ticks_of(frame.index), None
-        group_steps = np.diff(group)
-        if not ((group_steps > 0) | ((group_steps == 0) & (np.diff(ticks) > 0))).all():
+        steps = np.diff(ticks)
+        is_ordered = steps > 0
+        if len(labels) > 1:
+            is_ordered = (group[1:] > group[:-1]) | ((group[1:] == group[:-1]) & is_ordered)
+        if not is_ordered.all():
             order = np.lexsort((ticks, group))
             group, ticks = group[order], ticks[order]
             is_new = np.r_[True, (np.diff(group) != 0) | (np.diff(ticks) != 0)]
             entry_of_row = np.empty_like(order)
             entry_of_row[order] = np.cumsum(is_new) - 1
             group, ticks = group[is_new], ticks[is_new]
+            steps = np.diff(ticks)
         bounds = np.searchsorted(group, np.arange(len(labels) + 1))
-        steps = np.r_[np.diff(ticks), 0].astype(float)
+        steps = np.append(steps, np.inf)
         steps[bounds[1:] - 1] = np.inf
         if interval is None and isinstance(frame.index.freq, pd.offsets.Tick) and len(frame) == 1:
             interval = frame.index.freq
         if interval is None:
-            intervals = np.array([_usual(part[:-1]) for part in np.split(steps, bounds[1:-1])])
-            intervals[np.isnan(intervals)] = _usual(intervals[~np.isnan(intervals)])
+            intervals = np.array([usual_step(part[:-1]) for part in np.split(steps, bounds[1:-1])])
+            intervals[np.isnan(intervals)] = usual_step(intervals[~np.isnan(intervals)])
         else:
             intervals = np.full(len(labels), microseconds(parse_length(interval)), float)
-        share = steps / intervals[group]
+        share = np.divide(steps, intervals[group] if len(labels) > 1 else intervals, out=steps)
         is_short = share < 1 / _JITTER
         cover = np.where(is_short, share, 1.0) if is_short.any() else None
         return cls(ticks, group, labels, bounds, intervals, cover, entry_of_row)
@@ -69,12 +74,6 @@ class Timeline:
         entries, size = self.entry_of_row[present], len(self.ticks)
         return ratio(np.bincount(entries, values[present], size), np.bincount(entries, None, size))
 
-    def capture(self, covered: Floats, length: Floats | Ints, group: Ints) -> Floats:
-        """Return the share of a length of time that `covered` intervals fill."""
-        # Rounding is mostly down, since only whole readings fit; but twelve months make a year.
-        expected = np.maximum(np.floor(length / self.intervals[group] + 0.3), 1)
-        return np.minimum(covered / expected, 1)
-
 
 def sampling_interval(times: pd.DatetimeIndex) -> pd.Timedelta:
     """Return the time between readings, however many are absent; NaT for fewer than two.
@@ -82,7 +81,34 @@ def sampling_interval(times: pd.DatetimeIndex) -> pd.Timedelta:
     >>> sampling_interval(pd.to_datetime([0, 1, 3, 5, 7], unit="h"))
     Timedelta('0 days 01:00:00')
     """
-    return pd.Timedelta(_usual(np.diff(np.unique(ticks_of(times))).astype(float)), unit="us")
+    steps = np.diff(np.sort(ticks_of(times)))
+    step = usual_step(steps[steps > 0])
+    return pd.NaT if np.isnan(step) else pd.Timedelta(np.timedelta64(round(step), "us"))
+
+
+def usual_step(steps: np.ndarray, share: float = _SHARE_OF_STEPS) -> float:
+    """Return the shortest step that makes up `share` of all, undisturbed by an unsteady clock.
+
+    >>> usual_step(np.array([60, 60, 3480, 60, 60])), usual_step(np.array([60, 61, 61, 60, 900]))
+    (60.0, 60.5)
+    """
+    if not len(steps):
+        return np.nan
+    # NumPy's vectorised sort is several times faster than the selection that its quantiles use.
+    steps = np.sort(steps)
+    short = steps[int(share * len(steps))]
+    alike = steps[
+        steps.searchsorted(short / _JITTER, "right") : steps.searchsorted(short * _JITTER)
+    ]
+    middle = alike[len(alike) // 2]
+    # Where nearly every step is the same, the few odd ones are restarts and not the pace.
+    return float(middle if np.mean(alike == middle) > _SHARE_OF_STEADY_CLOCK else alike.mean())
+
+
+def capture_of(readings: np.ndarray, length: np.ndarray, interval: np.ndarray) -> Floats:
+    """Return the share of a length of time that so many readings fill."""
+    # Rounding is mostly down, since only whole readings fit; but twelve months make a year.
+    return np.minimum(readings / np.maximum(np.floor(length / interval + 0.3), 1), 1)
 
 
 def at_starts(frame: pd.DataFrame, stamps: Stamps) -> pd.DataFrame:
@@ -115,11 +141,3 @@ def ticks_of(times: pd.DatetimeIndex) -> Ints:
 def microseconds(length: pd.Timedelta) -> int:
     """Return a length in the timeline's unit."""
     return int(length // pd.Timedelta(1, "us"))
-
-
-def _usual(steps: Floats) -> float:
-    if not len(steps):
-        return np.nan
-    short = np.quantile(steps, _SHARE_OF_STEPS, method="lower")
-    alike = steps[(steps > short / _JITTER) & (steps < short * _JITTER)]
-    return float(np.quantile(alike, 0.5, method="higher"))

@@ -209,7 +209,8 @@ def _exports(layout: Format, document: Document, rest: bytes) -> Iterator[Docume
     heading = document.heading
     opening = b"\n" + heading.text[:12].encode()
     titles = [line.cells[0] for line in document.preamble if line.cells]
-    can_repeat = layout.has_header and not heading.text[:1].isdigit()
+    # Looking for one letter is many times faster, and rows of numbers seldom hold it.
+    can_repeat = layout.has_header and not heading.text[:1].isdigit() and opening[1:2] in body
     while can_repeat and (header_at := body.find(opening, start)) >= 0:
         title_at = body.rfind(titles[0].encode(), start, header_at) if titles else -1
         cut = body.rfind(b"\n", 0, title_at) + 1 if title_at >= 0 else header_at + 1

@@ -39,7 +39,7 @@ class Status:
     @classmethod
     def of_words(cls, words: np.ndarray, conditions: Sequence[Condition]) -> "Status":
         """Decode numeric status words. A missing one says nothing."""
-        distinct, codes = np.unique(np.nan_to_num(words), return_inverse=True)
+        codes, distinct = pd.factorize(np.nan_to_num(words), sort=True)
         texts = [
             MESSAGE_SEPARATOR.join(decode_status(int(word), conditions))
             if 0 <= word < 2**32

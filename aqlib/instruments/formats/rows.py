@@ -138,8 +138,7 @@ def read_rows(
     header = io.Header(heading.delimiter, 0, heading.names, positions, least)
     name = f"{source.name} (counting from line {document.line + 1})"
     body = InMemory(source.path, name, body=document.body)
-    varied = [*numeric, *filter(None, stamp[1:])]
-    blocks = io.read_cells(body, header, varied=varied, numeric=numeric, list_damage=True)
+    blocks = io.read_cells(body, header, varied=numeric, numeric=numeric, list_damage=True)
     cells = next(blocks, None)
     if cells is None:
         empty = {name: pa.array([], "string" if name in texts else "f8") for name in heading.names}
@@ -190,8 +189,8 @@ def trimmed(document: Document) -> tuple[Document, list[tuple[int, str]]]:
 def _typed(cells: io.Cells, texts: frozenset[str]) -> dict[str, pa.Array]:
     columns = dict(cells.columns)
     for name in texts:
-        written = pc.utf8_trim_whitespace(columns[name].cast(pa.string()))
-        columns[name] = pc.if_else(pc.equal(written, ""), None, written)
+        written = pc.utf8_trim_whitespace(columns[name].dictionary)
+        columns[name] = pc.if_else(pc.equal(written, ""), None, written).take(columns[name].indices)
     spelled = [name for name, column in columns.items() if name not in texts]
     if not spelled or columns[spelled[0]].type != pa.string():
         return columns
