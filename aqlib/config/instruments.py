@@ -31,7 +31,7 @@ class OneInstrument(Section):
     """The order of day and month in files that do not show it."""
     stamps: Literal["start", "end"] | None = None
     """Whether a stamp opens or closes the interval that it labels."""
-    step_seconds: PositiveFloat | None = None
+    step_seconds: float | None = Field(default=None, ge=0.01, le=366 * 86400)
     """The time between measurements, which sets how many are expected."""
     c_factor: PositiveFloat | None = None
     """Divides absorption, for multiple scattering in the filter. eBC is not changed."""

@@ -11,7 +11,8 @@ from aqlib import qc
 from aqlib.config.instruments import RuleSettings
 from aqlib.errors import InputError, did_you_mean
 from aqlib.instruments import checks, conditions
-from aqlib.instruments.record import ORIGINAL, Record
+from aqlib.instruments.copies import ORIGINAL
+from aqlib.instruments.record import Record
 
 
 def flag(record: Record, own_rules: Sequence[qc.Rule] = ()) -> qc.Flags:

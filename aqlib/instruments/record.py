@@ -12,16 +12,13 @@ import pyarrow as pa
 from aqlib.config.instruments import InstrumentSettings, OneInstrument
 from aqlib.errors import InputError
 from aqlib.instruments import timing
+from aqlib.instruments.copies import ORIGINAL, find_copies
 from aqlib.instruments.formats.recording import TEXT_SUFFIX, Recording, Status, paged
 from aqlib.instruments.options import moment, options_for, zone_of
 from aqlib.store import to_frame
 
 if TYPE_CHECKING:
     from aqlib.instruments.catalogue import Instrument
-
-ORIGINAL, DUPLICATE, CONFLICT = range(3)
-# Exports of one size distribution in two units agree only to their rounding.
-RELATIVE_ROUNDING, BIN_ROUNDING = 1e-3, 0.1
 
 
 @dataclass(frozen=True)
@@ -145,7 +142,7 @@ def assemble(
     values = _joined_values(recordings, names)
     owner = np.repeat(np.arange(len(recordings)), [len(each) for each in recordings])[order]
     compared = [row for row, name in enumerate(names) if instrument.is_species(name)]
-    copies = _find_copies(starts.asi8[order], owner, order, values, compared, bool(bins))
+    copies = find_copies(starts.asi8[order], owner, order, values, compared, bool(bins))
     kept = order[copies == ORIGINAL]
     if len(kept) < len(stamps) or (np.diff(kept) < 0).any():
         values = values.take(kept, axis=1)
@@ -226,35 +223,3 @@ def _joined_status(recordings: Sequence[Recording]) -> Status:
         for each in recordings
     ]
     return Status(np.concatenate(codes), list(code_of))
-
-
-def _find_copies(
-    ticks: np.ndarray,
-    owner: np.ndarray,
-    order: np.ndarray,
-    values: np.ndarray,
-    compared: Sequence[int],
-    is_sizer: bool,
-) -> np.ndarray:
-    """Tell apart the rows that share a time.
-
-    The same values again are a duplicate. Other values from another export conflict with the
-    first. Other values within one export are measurements too, made after the clock was set back.
-    """
-    copies = np.full(len(ticks), ORIGINAL, np.int8)
-    is_tied = np.diff(ticks) == 0
-    if not is_tied.any():
-        return copies
-    rows = np.flatnonzero(np.r_[is_tied, False] | np.r_[False, is_tied])
-    tied = pd.DataFrame({"tick": ticks[rows], "owner": owner[rows], "row": rows})
-    tied["turn"] = tied.groupby(["tick", "owner"]).cumcount()
-    first = tied.groupby(["tick", "turn"])["row"].transform("first").to_numpy()
-    is_again = (first == rows) & (tied["turn"] > 0).to_numpy()
-    model = np.where(is_again, rows - 1, first)
-    rows, model, is_again = rows[model != rows], model[model != rows], is_again[model != rows]
-    is_same = np.ones(len(rows), bool)
-    for row in compared:
-        ours, theirs = values[row, order[rows]], values[row, order[model]]
-        is_same &= np.isclose(ours, theirs, RELATIVE_ROUNDING, BIN_ROUNDING * is_sizer, True)
-    copies[rows] = np.where(is_same, DUPLICATE, np.where(is_again, ORIGINAL, CONFLICT))
-    return copies

@@ -8,12 +8,25 @@ CATIONS = {"Na+": 22.99, "NH4+": 18.04, "K+": 39.10, "Mg2+": 12.15, "Ca2+": 20.0
 ANIONS = {"F-": 19.00, "Cl-": 35.45, "NO2-": 46.01, "NO3-": 62.00, "PO43-": 31.66, "SO42-": 48.03}
 GRAMS_PER_EQUIVALENT = CATIONS | ANIONS
 MAIN_IONS = ("NH4+", "SO42-", "NO3-")
-# By lower-case heading. NO2 without its charge is the gas.
+_OTHER_SPELLINGS = {
+    "Na+": "na sodium",
+    "NH4+": "nh4 ammonium",
+    "K+": "k potassium",
+    "Mg2+": "mg mg2 mg++ mg+2 magnesium",
+    "Ca2+": "ca ca2 ca++ ca+2 calcium",
+    "F-": "f fluoride",
+    "Cl-": "cl chloride",
+    "NO2-": "nitrite",  # NO2 without its charge is the gas.
+    "NO3-": "no3 nitrate",
+    "PO43-": "po4 po43 po4--- po4-3 phosphate",
+    "SO42-": "so4 so42 so4-- so4-2 so4= sulfate sulphate",
+    "PM2.5": "pm25 pm2,5",
+    **dict.fromkeys(("NH3", "HCl", "HNO3"), ""),
+}
 SPELLINGS = {
-    **{name.lower(): name for name in (*GRAMS_PER_EQUIVALENT, "PM2.5", "NH3", "HCl", "HNO3")},
-    **{"nh4": "NH4+", "no3": "NO3-", "so4": "SO42-", "so4--": "SO42-", "so4-2": "SO42-"},
-    **{"ammonium": "NH4+", "nitrate": "NO3-", "sulfate": "SO42-", "sulphate": "SO42-"},
-    **{"na": "Na+", "k": "K+", "mg": "Mg2+", "ca": "Ca2+", "cl": "Cl-", "pm25": "PM2.5"},
+    spelling: name
+    for name, others in _OTHER_SPELLINGS.items()
+    for spelling in (name.lower(), *others.split())
 }
 COMMON_VOCS = (
     "(benzene|toluene|ethylbenzene|(mp|m|o|p)?xylenes?|isoprene|ethane|propane|ethylene|ethene"

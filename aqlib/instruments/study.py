@@ -13,8 +13,8 @@ from aqlib import qc
 from aqlib.config.instruments import InstrumentSettings, OneInstrument
 from aqlib.instruments import loading, parts, sizes, tables
 from aqlib.instruments.catalogue import instrument_named
+from aqlib.instruments.copies import ORIGINAL
 from aqlib.instruments.inventory import Inventory
-from aqlib.instruments.record import ORIGINAL
 from aqlib.instruments.unit import Unit
 from aqlib.store import Parts, Table, write_csv
 from aqlib.workspace import Workspace
@@ -121,9 +121,7 @@ def _timed(table: pd.DataFrame) -> pd.DataFrame:
     if table.index.tz is not None:
         times["time_utc"] = table.index.tz_convert("UTC")
     # The stored names are ours; a table of species may use one of them too.
-    values = table.rename(
-        columns=lambda name: f"{name} (2)" if name in ("time", "time_utc") else name
-    )
+    values = table.rename(columns={"time": "time (2)"})
     return pd.concat([pd.DataFrame(times), values.reset_index(drop=True)], axis=1)
 
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from aqlib import qc
 from aqlib.instruments import averages, conditions, quality, sizes, timing
-from aqlib.instruments.record import CONFLICT, DUPLICATE, ORIGINAL, Record
+from aqlib.instruments.copies import CONFLICT, DUPLICATE, ORIGINAL
+from aqlib.instruments.record import Record
 
 COPIES = {
-    DUPLICATE: ("Duplicate", "A copy of a row that is counted already."),
+    DUPLICATE: ("Duplicate", "Its time is counted already; any species that only it has are used."),
     CONFLICT: (
         "Conflicting Duplicate",
         "Another file gave other values for this time; the first by name is used.",

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from aqlib.config.base import DateOrder
 from aqlib.instruments import statuses
 from aqlib.instruments.formats.clocks import clock_note
 from aqlib.instruments.formats.document import Document, Heading, delimiter_of, heading_from
@@ -54,8 +55,11 @@ def read_ae33_daily(document: Document) -> list[Recording]:
         document, names = document.headerless(document.heading), []
     if len(names) < len(DAILY_FIELDS):
         names = DAILY_FIELDS
+    if b'"' in document.body:  # A spreadsheet may have held each row as one cell.
+        document = replace(document, body=re.sub(rb'(?m)^"([^"]*)"(?=\r?$)', rb"\1", document.body))
     row = first_row(document)
-    delimiter = " " if row.count(" ") > row.count(delimiter_of(row)) + 2 else delimiter_of(row)
+    # A row that is split at spaces may still hold a few decimal commas.
+    delimiter = delimiter_of(row) if row.count(delimiter_of(row)) > len(SPOTS) else " "
     if delimiter == " " and "  " in row:
         document = replace(document, body=re.sub(rb"(?m)^ +|(?<= ) +", b"", document.body))
         row = first_row(document)
@@ -76,7 +80,7 @@ def read_ae33_dump(document: Document) -> list[Recording]:
     """Read rows fetched from an aethalometer's database."""
     line = document.heading
     rows = _with_extra_fields(
-        document.headerless(line), DUMP_FIELDS, line.delimiter, len(line.cells)
+        document.headerless(line), DUMP_FIELDS, line.delimiter, len(line.cells), "month-first"
     )
     return _by_serial(rows, "AE33")
 
@@ -102,7 +106,7 @@ def read_bc1054(document: Document) -> list[Recording]:
     rows = read_rows(document, stamp_columns(heading, "rawtime"))
     channels = [heading.find(rf"bc{n}(.gm.?)?") for n in range(1, 11)]
     measured = _channels(rows, channels)
-    if heading.find("bc1[uμ]gm.?"):
+    if re.search("[uμ]gm", rows.unit_key(channels[0])):
         measured = {name: 1000 * values for name, values in measured.items()}
     if heading.has("wsms", "wddeg"):
         measured["wind_speed"] = rows.numbers(heading.find("wsms"))
@@ -141,14 +145,18 @@ def read_microaeth(document: Document) -> list[Recording]:
 
 
 def _with_extra_fields(
-    document: Document, names: Sequence[str], delimiter: str, width: int
+    document: Document,
+    names: Sequence[str],
+    delimiter: str,
+    width: int,
+    usual_order: DateOrder | None = None,
 ) -> Rows:
     def read(n_fields: int) -> Rows:
         extras = [""] * min(n_fields - len(names), MAX_EXTRA_FIELDS)
         heading = heading_from([*names, *extras], delimiter)
         stamp = stamp_columns(heading, "starttime")
         table = replace(document, heading=heading)
-        return read_rows(table, stamp, usual_order="month-first", min_fields=len(names))
+        return read_rows(table, stamp, usual_order=usual_order, min_fields=len(names))
 
     rows = read(width)
     if rows.damaged:

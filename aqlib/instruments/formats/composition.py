@@ -39,7 +39,8 @@ XACT_KEYS = {
     "alarm": "ALARM",
     "xcversion": "XC VER",
 }
-UNIT = re.compile(r"\s*[(\[_ ]\s*([uµμn]g\s?/?\s?m-?[3³]|pp[bmt][vC]?)\s*[)\]]?$", re.IGNORECASE)
+PER_MICROGRAM = {"ng": 1000, "mg": 0.001}
+UNIT = re.compile(r"\s*[(\[_ ]\s*([uµμnm]g\s?/?\s?m-?[3³]|pp[bmt][vC]?)\s*[)\]]?$", re.IGNORECASE)
 
 
 def is_ocec(line: Heading) -> bool:
@@ -133,12 +134,14 @@ def read_ion_table(document: Document) -> list[Recording]:
     rows = _read_table(document)
     measured = {}
     for name, values in _species_columns(rows).items():
-        unit = UNIT.search(name)
-        is_ion = _species(name) in species.GRAMS_PER_EQUIVALENT
-        if unit and is_ion and unit[1].lower().startswith("pp"):
+        unit = re.search("([mn]g)m3$|pp[bmt][vc]?$|$", rows.unit_key(name).replace("³", "3"))
+        assert unit
+        if unit[0].startswith("pp") and _species(name) in species.GRAMS_PER_EQUIVALENT:
             raise document.source.error("ions must be in µg/m³.", document.line, name)
-        is_nanograms = bool(unit and unit[1].lower().startswith("ng"))
-        measured[_species(name)] = values / 1000 if is_nanograms else values
+        if _species(name) in measured:
+            cause = f"another column holds {_species(name)} too. Remove one."
+            raise document.source.error(cause, document.line, name)
+        measured[_species(name)] = values / PER_MICROGRAM.get(unit[1], 1)
     return [rows.recording("IGAC", measured)]
 
 

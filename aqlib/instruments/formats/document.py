@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -13,9 +13,13 @@ from aqlib.config.base import DateOrder
 from aqlib.io import Source, limits, normalise
 
 DELIMITERS = "\t|;,"
-HEADER_SEARCH_LINES = 300
+HEADER_SEARCH_LINES, HEADER_SEARCH_BYTES = 300, 256 * 1024
+# The widest real exports, of an SMPS with its raw data, have about a thousand.
+MOST_COLUMNS = 3000
 # The columns that stored tables put beside an instrument's own.
 RESERVED = ("stamp", "serial", "source_file", "source_line", "qc_flag", "status_text")
+# Those that stand beside the results. Instruments have a Time or an N of their own, in capitals.
+ADDED_TO_RESULTS = ("n", "coverage", "is_kept", "time_utc")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +38,8 @@ class Heading:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The cells as distinct column names. An empty one is named by its position."""
-        seen = Counter(RESERVED)
-        names = []
-        for position, cell in enumerate(self.cells, start=1):
-            name = " ".join(cell.split()) or f"Field {position}"
-            while seen[name.casefold()]:
-                seen[name.casefold()] += 1
-                name = f"{name} ({seen[name.casefold()]})"
-            seen[name.casefold()] += 1
-            names.append(name)
-        return tuple(names)
+        cells = enumerate(self.cells, start=1)
+        return distinct(" ".join(cell.split()) or f"Field {place}" for place, cell in cells)
 
     def find(self, *patterns: str) -> str | None:
         """Name the first column whose key matches a pattern, trying the patterns in turn."""
@@ -56,6 +52,23 @@ class Heading:
     def has(self, *patterns: str) -> bool:
         """Tell whether each pattern matches some column."""
         return all(map(self.find_all, patterns))
+
+
+def distinct(names: Iterable[str]) -> tuple[str, ...]:
+    """Number each name that is reserved or, in any letter case, taken already.
+
+    >>> distinct(["AT", "at", "Serial", "coverage"])
+    ('AT', 'at (2)', 'Serial (2)', 'coverage (2)')
+    """
+    seen = Counter(RESERVED)
+    found = []
+    for name in names:
+        while seen[name.casefold()] or name in ADDED_TO_RESULTS:
+            seen[name.casefold()] = max(seen[name.casefold()], 1) + 1
+            name = f"{name} ({seen[name.casefold()]})"
+        seen[name.casefold()] += 1
+        found.append(name)
+    return tuple(found)
 
 
 @lru_cache(maxsize=4096)
@@ -104,6 +117,8 @@ def first_lines(text: bytes) -> Iterator[tuple[int, int, str]]:
     for line in itertools.islice(io.BytesIO(text), HEADER_SEARCH_LINES):
         yield start, start + len(line), line.decode(errors="replace").strip("\r\n\ufeff")
         start += len(line)
+        if start > HEADER_SEARCH_BYTES:
+            return
 
 
 @dataclass(frozen=True)
@@ -118,6 +133,8 @@ class Document:
     """The number, in the file, of the line before the body."""
     date_order: DateOrder | None = None
     """What the settings say, for when the file does not."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """What a row under the header says of each column."""
     parts: tuple[tuple[int, "Document"], ...] = ()
     """Where it joins several files: each one, with the number of lines before it."""
 

@@ -60,7 +60,8 @@ def read_bam(document: Document) -> list[Recording]:
     if not heading.find("conc.*[muμ]gm.?"):
         cause = "the unit is not stated. Head the column Conc(ug/m3) or Conc(mg/m3)."
         raise document.source.error(cause, document.line, name)
-    rows = read_rows(document, usual_order="month-first")
+    # The model with a status word writes the year first, so any other order is a spreadsheet's.
+    rows = read_rows(document, usual_order=None if heading.has("status") else "month-first")
     is_milligrams = name in heading.find_all(".*mgm.?")
     values = rows.numbers(name, (*SENTINELS, 99999, 99.999))
     values = np.round(1000 * values, 6) if is_milligrams else values

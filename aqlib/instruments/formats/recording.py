@@ -10,11 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from aqlib.errors import InputError
+from aqlib.io.numbers import MISSING_WORDS
 from aqlib.qc import Condition, decode_status
 
 MESSAGE_SEPARATOR = "; "
 UNREADABLE_STATUS = "unreadable status"
 TEXT_SUFFIX = " (text)"
+MOST_SERIALS = 200
 
 
 def paged(shape: tuple[int, ...]) -> np.ndarray:
@@ -54,8 +57,9 @@ class Status:
         encoded = pc.dictionary_encode(cells, null_encoding="encode")
         texts = []
         for cell in encoded.dictionary.to_pylist():
+            is_missing = not cell or cell.lower() in (*MISSING_WORDS, "-999")
             try:
-                texts.append(MESSAGE_SEPARATOR.join(meaning(cell)) if cell else "")
+                texts.append("" if is_missing else MESSAGE_SEPARATOR.join(meaning(cell)))
             except ValueError:
                 texts.append(UNREADABLE_STATUS)
         return cls(encoded.indices.to_numpy(), texts)
@@ -124,6 +128,11 @@ class Recording:
         """Split rows that each name their instrument or station."""
         encoded = pc.dictionary_encode(serials.fill_null(""))
         names = encoded.dictionary.to_pylist()
+        if len(names) > MOST_SERIALS:
+            raise InputError(
+                f"{self.file}: it names over {MOST_SERIALS} instruments or stations, the limit. "
+                "Check that column, or split the file."
+            )
         if len(names) <= 1:
             return [replace(self, serial="".join(names))]
         codes = encoded.indices.to_numpy()

@@ -13,8 +13,10 @@ import pyarrow.compute as pc
 from aqlib import io
 from aqlib.config.base import DateOrder
 from aqlib.instruments.formats.dates import read_stamps
-from aqlib.instruments.formats.document import Document, Heading, InMemory
+from aqlib.instruments.formats.document import MOST_COLUMNS, Document, Heading, InMemory, split_line
 from aqlib.instruments.formats.recording import TEXT_SUFFIX, Recording, Status
+from aqlib.io import limits
+from aqlib.io.delimited import UNIT_CELL
 from aqlib.io.numbers import SENTINELS
 from aqlib.report.html import listing
 
@@ -26,7 +28,9 @@ TEXT = (
 STAMP = r"(date)?time|timestamp|date(time)?local|日期時間|時間|監測日期"
 NOT_DETECTED = r"(?i)^(n\.?d\.?|b\.?d\.?l\.?|<.*)$"
 WORDS_NOTE = "Cells that are not numbers count as missing in"
+UNSTAMPED = f"the row has no date and time in the years {limits.FIRST_YEAR} to {limits.LAST_YEAR}."
 LEADING_FILLER = re.compile(rb"(?:[-\s,;|\"]*\n)*")
+FIRST_ROW = re.compile(LEADING_FILLER.pattern + b"(.*)")
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,15 @@ class Rows:
     offsets: np.ndarray | None
     damaged: list[tuple[int, str]]
     notes: list[str] = field(default_factory=list)
+    used: set[str | None] = field(default_factory=set)
+    """The columns that the reader has taken numbers from."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def matrix(self, names: Sequence[str | None], missing: Sequence[float] = SENTINELS) -> Any:
         """Return a row of floats for each column; all NaN for one that the file lacks."""
+        self.used.update(names)
         absent = pa.nulls(len(self), pa.float64())
         joined = pa.concat_arrays([self.columns.get(name or "", absent) for name in names])
         values = joined.to_numpy(zero_copy_only=False, writable=True)
@@ -64,6 +71,10 @@ class Rows:
             if column in self.columns and self.columns[column].type == pa.string():
                 return self.columns[column]
         return pa.nulls(len(self), pa.string())
+
+    def unit_key(self, name: str | None) -> str:
+        """Return a column's heading with any unit that stands under it, as a key."""
+        return io.normalise(f"{name}{self.document.units.get(name or '', '')}")
 
     def reject(self, is_bad: np.ndarray, fault: str) -> "Rows":
         """Move rows to the list of damaged ones."""
@@ -92,6 +103,8 @@ class Rows:
         if measured is not None:
             fields["names"] = tuple(measured)
             fields["values"] = np.reshape([*measured.values()], (len(measured), len(self)))
+        if worded := [name for name in self.columns if self._has_lost_values(name)]:
+            more["notes"] = [*more.get("notes", self.notes), words_note(worded)]
         schema = _schema(tuple(self.columns), tuple(a.type.id for a in self.columns.values()))
         return Recording(
             instrument,
@@ -102,6 +115,20 @@ class Rows:
             damaged=self.damaged,
             **fields | more,
         )
+
+    def _has_lost_values(self, name: str) -> bool:
+        """Tell whether words stand among a used column's numbers, or begin with a number."""
+        if name not in self.used or name + TEXT_SUFFIX not in self.columns:
+            return False
+        words = self.columns[name + TEXT_SUFFIX]
+        if self.columns[name].null_count == len(self):
+            return bool(pc.any(pc.match_substring_regex(words, r"^[-+]?\pN")).as_py())
+        return pc.all(pc.match_substring_regex(words, NOT_DETECTED)).as_py() is False
+
+
+def words_note(names: Sequence[str]) -> str:
+    """Say which columns of measurements hold words, if any do."""
+    return f"{WORDS_NOTE} {listing(names, 3)}." if names else ""
 
 
 def stamp_columns(heading: Heading, *preferred: str) -> tuple[str, str | None] | None:
@@ -132,8 +159,10 @@ def read_rows(
     stamp = stamp or stamp_columns(heading)
     if stamp is None:
         raise source.error("no column holds the time. Export it with dates.", document.line)
+    if len(heading.cells) > MOST_COLUMNS:
+        raise source.error(f"it has over {MOST_COLUMNS:,} columns, the limit.", document.line)
     texts, numeric, positions = _types(heading, text, stamp)
-    document, damaged = trimmed(document)
+    document, damaged = trimmed(_below_units(document))
     least = min_fields or (positions[numeric[-1]] + 1 if numeric else 1)
     header = io.Header(heading.delimiter, 0, heading.names, positions, least)
     name = f"{source.name} (counting from line {document.line + 1})"
@@ -148,15 +177,27 @@ def read_rows(
     damaged = [(line + document.line, fault) for line, fault in cells.damaged] + damaged
     lines = cells.lines + document.line
     offsets = None if stamp[1] else _offsets(cells, stamp[0])
-    notes.append(_words_note(columns, len(heading.names)))
     rows = Rows(document, columns, stamps, lines, offsets, damaged, notes)
-    return rows.reject(np.isnat(stamps), "the row has no readable date and time.")
+    return rows.reject(np.isnat(stamps), UNSTAMPED)
 
 
 def first_row(document: Document) -> str:
     """Return the first line of the body that is not blank."""
-    body = trimmed(document)[0].body
-    return body[: body.find(b"\n") + 1 or None].decode(errors="replace").strip("\r\n")
+    row = FIRST_ROW.match(document.body)
+    assert row
+    return row[1].decode(errors="replace").strip("\r")
+
+
+def _below_units(document: Document) -> Document:
+    """Take a row of units, such as `,[ng/m3],°C`, off the top of the body."""
+    row = first_row(document)
+    cells = [] if row[:1].isdigit() else split_line(row, document.heading.delimiter)
+    if not (any(cells) and all(re.fullmatch(UNIT_CELL, cell) for cell in cells)):
+        return document
+    document = trimmed(document)[0]
+    units = dict(zip(document.heading.names, cells, strict=False))
+    body = document.body.partition(b"\n")[2]
+    return replace(document, body=body, line=document.line + 1, units=units)
 
 
 @lru_cache(maxsize=256)
@@ -217,17 +258,6 @@ def _one_mark(cells: pa.Array) -> pa.Array:
         if not pc.any(pc.match_substring_regex(cells, fraction)).as_py():
             return cells
     return pc.replace_substring_regex(cells, r"^(\s*[-+]?\d+),([^.,]+)$", r"\1.\2")
-
-
-def _words_note(columns: dict[str, pa.Array], n_named: int) -> str:
-    """Name the columns of numbers that also hold words, other than for "not detected"."""
-    mixed = [
-        bare
-        for name in list(columns)[n_named:]
-        if columns[bare := name.removesuffix(TEXT_SUFFIX)].null_count < len(columns[name])
-        and not pc.all(pc.match_substring_regex(columns[name], NOT_DETECTED)).as_py()
-    ]
-    return f"{WORDS_NOTE} {listing(mixed, 3)}." if mixed else ""
 
 
 def _offsets(cells: io.Cells, name: str) -> np.ndarray | None:

@@ -11,6 +11,7 @@ from aqlib.instruments.formats.clocks import clock_note
 from aqlib.instruments.formats.document import Document, Heading, heading_from
 from aqlib.instruments.formats.recording import Recording, Status
 from aqlib.instruments.formats.rows import read_rows, stamp_columns
+from aqlib.io.delimited import FOOTNOTE, TOTALS_LABEL
 from aqlib.qc import decode_status
 
 CHANNELS = ("B", "G", "R", "BB", "BG", "BR")
@@ -52,10 +53,11 @@ def read_tsi(document: Document) -> list[Recording]:
         kept = {name: cells for name, cells in rows.columns.items() if name not in RECORDS["Z"]}
         rows = replace(rows, columns=kept)
     values = 1e6 * rows.matrix(RECORDS["D"][2:])
-    total_only = Status.of_text(rows.text("Mode"), lambda mode: ["yes"] * (mode[1:2] == "T"))
-    values[3:, np.array(total_only.texts, bool)[total_only.codes]] = np.nan
+    modes = pc.utf8_upper(rows.text("Mode"))
+    is_total_only = pc.match_substring_regex(modes, "^.T").fill_null(False)
+    values[3:, np.asarray(is_total_only)] = np.nan
     status = Status.of_text(
-        rows.text("Mode"), lambda mode: [TSI_MODES.get(mode[0], f"mode {mode}")]
+        modes, lambda mode: [TSI_MODES.get(mode[0], f"mode {mode}")]
     ) + Status.of_text(rows.text("Status"), lambda word: decode_status(int(word, 16), statuses.TSI))
     return [rows.recording("NEPH", dict(zip(CHANNELS, values, strict=True)), status=status)]
 
@@ -87,7 +89,12 @@ def _grouped(
     document: Document, separator: bytes
 ) -> tuple[bytes, np.ndarray, list[tuple[int, str]]]:
     """Return a tab-separated row for each group, its line in the file, and the broken records."""
-    text = document.body.replace(b'"', b"").replace(separator, b"\t")
+    # Every second piece lies inside quotes, where a comma is a decimal mark.
+    pieces = document.body.split(b'"')
+    if len(pieces) % 2 == 0:
+        pieces = [b"".join(pieces)]
+    pieces[::2] = [piece.replace(separator, b"\t") for piece in pieces[::2]]
+    text = b"".join(pieces).replace(b" \t", b"\t")
     whole = pa.array([text.decode(errors="replace")], pa.large_string())
     lines = pc.utf8_trim(pc.split_pattern(whole, "\n").flatten(), "\r\t ").cast(pa.string())
     kinds = pc.utf8_slice_codeunits(lines, 0, 2)
@@ -98,7 +105,7 @@ def _grouped(
     stamps = pc.replace_substring_regex(lines.filter(is_time), stamp, r"\1-\2-\3 \4:0\5:0\6")
     stamps = pc.replace_substring_regex(stamps, r":0(\d\d)", r":\1")
     parts = [pc.replace_substring(stamps, "\t", " ")]
-    is_used = is_time | np.asarray(pc.equal(lines, ""))
+    is_used = is_time.copy()
     for letter, names in RECORDS.items():
         is_kind = np.asarray(pc.equal(kinds, f"{letter}\t"))
         places = np.flatnonzero(is_kind & (widths == len(names)))
@@ -110,6 +117,8 @@ def _grouped(
         fields = pc.utf8_slice_codeunits(lines.take(pa.array(chosen, mask=chosen < 0)), 2)
         parts.append(fields.fill_null("\t" * (len(names) - 1)))
     rows = pc.binary_join_element_wise(*parts, "\t")
+    labels = pc.replace_substring_regex(lines.filter(~is_used), r"\t.*", "")
+    is_used[~is_used] = pc.match_substring_regex(labels, f"^$|{FOOTNOTE}|{TOTALS_LABEL}")
     numbers = np.arange(len(lines)) + document.line + 1
     damaged = [(int(n), "the record is cut or out of place.") for n in numbers[~is_used]]
     return "\n".join([*rows.to_pylist(), ""]).encode(), numbers[is_time], damaged

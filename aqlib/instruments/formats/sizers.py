@@ -11,11 +11,19 @@ import numpy as np
 import pyarrow.compute as pc
 
 from aqlib.instruments import statuses
-from aqlib.instruments.formats.document import Document, Heading, heading_from, split_line
+from aqlib.instruments.formats.document import (
+    MOST_COLUMNS,
+    Document,
+    Heading,
+    heading_from,
+    split_line,
+)
 from aqlib.instruments.formats.recording import Recording, Status
 from aqlib.instruments.formats.rows import Rows, read_rows, stamp_columns
+from aqlib.instruments.sizes import WEIGHTINGS
 from aqlib.io import normalise
 from aqlib.qc import decode_status
+from aqlib.timeseries.timeline import ratio
 
 AIM_TEXT = (
     r".*(status|errors|flags?|polarity|direction)|(sample|instrument|lab)id|leaktest.*"
@@ -26,13 +34,13 @@ SMPS_MESSAGES = "statusflag|instrumenterrors|detectorstatus|classifiererrors"
 DIAMETER = re.compile(r"_?(\d+(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?)")
 SIZE_RANGE = re.compile(r"(>)?\s*(\d+(?:[.,]\d+)?)\s*(?:-\s*(\d+(?:[.,]\d+)?))?\s*\S{1,2}m", re.I)
 RESOLUTIONS = (4, 8, 16, 32, 64, 128)
-# A weighting's power of the diameter, and its factor.
+# AIM's weightings, each with its power of the diameter and its factor.
 WEIGHTS = {
-    "number": (0, 1.0),
+    "number": WEIGHTINGS["num"],
     "diameter": (1, 1.0),
-    "surface": (2, np.pi),
-    "volume": (3, np.pi / 6),
-    "mass": (3, np.pi / 6),
+    "surface": WEIGHTINGS["surf"],
+    "volume": WEIGHTINGS["vol"],
+    "mass": WEIGHTINGS["vol"],
 }
 APS_WEIGHTS = {"n": "number", "d": "diameter", "s": "surface", "v": "volume", "m": "mass"}
 NM_PER_UNIT = {"nm": 1.0, "µm": 1e3, "μm": 1e3, "um": 1e3, "mm": 1e6}
@@ -107,7 +115,7 @@ def _read_smps(document: Document) -> Recording:
         rows.columns[n].null_count for n in names
     )
     values *= share
-    others = {"_vendor_ratio": _ratio(np.nansum(values, axis=0), vendor_total)}
+    others = {"_vendor_ratio": ratio(np.nansum(values, axis=0), vendor_total)}
     weight, unit = _weighting(document, total_name or "")
     power, factor = WEIGHTS[weight]
     if power:
@@ -222,7 +230,7 @@ def _grid(document: Document) -> tuple[list[str], np.ndarray, float]:
     resolution = min(RESOLUTIONS, key=lambda n: abs(n * spacing - 1))
     steps = np.round(np.mean(decades * resolution - 0.5 - np.arange(len(labels))))
     midpoints = 10 ** ((steps + np.arange(len(labels)) + 0.5) / resolution)
-    if not np.allclose(midpoints, labels, rtol=0.03):
+    if not np.allclose(midpoints, labels, rtol=min(0.03, 1 / resolution)):
         cause = "its size bins are not evenly spaced. Export it again with every bin."
         raise document.source.error(cause, document.line)
     return list(names), midpoints, 1 / resolution
@@ -235,7 +243,7 @@ def _share_of_total(
     unit = document.stated("units?")
     key = normalise(unit)
     if "percent" in key or "%" in unit or "frequency" in key:
-        return _ratio(total, np.nansum(values, axis=0))
+        return ratio(total, np.nansum(values, axis=0))
     if "dlogdp" in key:
         return width
     if "concentration" in key or key == "dw":
@@ -275,6 +283,8 @@ def _transposed(document: Document) -> Document:
     text = [document.heading.text, *document.body.decode(errors="replace").splitlines()]
     lines = [cells for cells in (split_line(line, delimiter) for line in text) if any(cells)]
     n_scans = len(document.heading.cells)
+    if len(lines) > MOST_COLUMNS:
+        raise document.source.error(f"a scan has over {MOST_COLUMNS:,} values, the limit.")
     if not any(normalise(cells[0]).startswith("totalconc") for cells in lines):
         raise document.source.error("it stops before its totals: it is truncated. Export it again.")
     names, *scans = itertools.zip_longest(*(cells[:n_scans] for cells in lines), fillvalue="")
@@ -308,7 +318,3 @@ def _serial(cell: str) -> str:
 def _number(text: str) -> float:
     match = DIAMETER.fullmatch(text)
     return float(match[1].replace(",", ".")) if match else np.nan
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)

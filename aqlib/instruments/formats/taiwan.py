@@ -5,14 +5,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aqlib.instruments.formats.document import Document, Heading
+from aqlib.instruments.formats.document import Document, Heading, distinct
 from aqlib.instruments.formats.recording import TEXT_SUFFIX, Recording
-from aqlib.instruments.formats.rows import Rows, read_rows
+from aqlib.instruments.formats.rows import Rows, read_rows, words_note
 from aqlib.instruments.species import INVALID
 
 STATION, PARAMETER, VALUE = "測站|測站名稱", "測項", "資料"
 MARKED = r"^(?P<number>[-+]?(?:\d+\.?\d*|\.\d+))?\s*[#*xXA]$"
 NO_RAIN, RAINFALL = "NR", "RAINFALL"
+MOST_PARAMETERS = 200
 HOUR = np.timedelta64(3600, "s")
 
 
@@ -59,7 +60,11 @@ def _hourly(rows: Rows, cells: pd.DataFrame) -> list[Recording]:
     row = cells.groupby(["station", "time", "copy"]).ngroup().to_numpy()
     keys = cells.groupby(row).agg({"station": "first", "time": "first", "line": "min"})
     raw, measured = {"測站": pa.array(keys["station"].to_numpy(object), pa.string())}, {}
-    for name, places in cells.groupby("parameter", sort=False).indices.items():
+    by_parameter = cells.groupby("parameter", sort=False).indices
+    if len(by_parameter) > MOST_PARAMETERS:
+        raise rows.document.source.error(f"it has over {MOST_PARAMETERS} parameters, the limit.")
+    worded = []
+    for name, places in zip(distinct(by_parameter), by_parameter.values(), strict=True):
         numbers, texts = np.full(len(keys), np.nan), np.full(len(keys), None, object)
         numbers[row[places]] = cells["number"].to_numpy()[places]
         texts[row[places]] = cells["text"].iloc[places].to_numpy(object, na_value=None)
@@ -69,12 +74,16 @@ def _hourly(rows: Rows, cells: pd.DataFrame) -> list[Recording]:
         written = pc.struct_field(marked, "number")
         written = pc.if_else(pc.equal(written, ""), None, written).cast(pa.float64())
         numbers = np.where(is_marked, written.to_numpy(zero_copy_only=False), numbers)
-        raw[str(name)] = pa.array(numbers, from_pandas=True)
+        raw[name] = pa.array(numbers, from_pandas=True)
         if text.null_count < len(text):
             raw[f"{name}{TEXT_SUFFIX}"] = text
-        is_dry = (texts == NO_RAIN) & (str(name).upper() == RAINFALL)
-        measured[str(name)] = np.where(is_dry, 0.0, numbers)
-        measured[f"{INVALID}{name}"] = is_marked.astype(float)
+        is_dry = (texts == NO_RAIN) & (name.upper() == RAINFALL)
+        measured[name] = np.where(is_dry, 0.0, numbers)
+        worded += [name] * bool(
+            (np.asarray(text.is_valid()) & ~is_marked & (texts != NO_RAIN)).any()
+        )
+        measured[f"{INVALID}{name}"] = np.where(np.isnan(numbers) & ~is_marked, np.nan, is_marked)
     stamps = keys["time"].to_numpy("datetime64[s]")
-    hourly = Rows(rows.document, raw, stamps, keys["line"].to_numpy(), None, rows.damaged)
+    notes = [*rows.notes, words_note(worded)]
+    hourly = Rows(rows.document, raw, stamps, keys["line"].to_numpy(), None, rows.damaged, notes)
     return hourly.recording("EPA", measured).by_serial(raw["測站"])
