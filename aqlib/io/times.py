@@ -50,7 +50,9 @@ def parse_stamps(
         text = pc.if_else(is_missing(cells), "", pc.utf8_trim_whitespace(cells))
         dates, clocks = _dates_and_clocks(text)
         try:
-            order = order or _order_shown(pc.unique(dates).to_pylist(), usual_order, setting)
+            distinct = pc.unique(dates).to_pylist()
+            _refuse_swapped(distinct)
+            order = order or _order_shown(distinct, usual_order, setting)
             days = _each_distinct(dates, lambda date: _date(date, order), "datetime64[s]", strict)
             stamps = days + _clocks(pc.if_else(pc.equal(clocks, ""), "00:00", clocks), strict)
         except BadCell as bad:
@@ -117,6 +119,22 @@ def _each_distinct(
                 raise BadCell(cell, str(error)) from None
             values.append(None)
     return np.array(values, dtype=dtype)[encoded.indices.to_numpy()]
+
+
+def _refuse_swapped(dates: list[str]) -> None:
+    """A spreadsheet of the other order swaps the dates that it can, and leaves the rest as text."""
+    left = [match for match in map(YEAR_LAST.fullmatch, dates) if match]
+    if not left or any(max(int(match[1]), int(match[3])) <= 12 for match in left):
+        return
+    taken = [match for match in map(YEAR_FIRST.fullmatch, dates) if match and match[1]]
+    if all(int(match[3]) <= 12 for match in taken) and (
+        swapped := next((match[0] for match in taken if int(match[2]) != int(match[3])), None)
+    ):
+        raise BadCell(
+            swapped,
+            f"stands beside {left[0][0]!r}, as when a spreadsheet has swapped day and month in "
+            "the dates that it could. Use the original file, or write them all as YYYY-MM-DD.",
+        )
 
 
 def _order_shown(dates: list[str], usual: DateOrder | None, setting: str) -> DateOrder | None:

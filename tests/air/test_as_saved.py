@@ -180,3 +180,13 @@ else:
 """
     for path, message in zip(paths, capped(code, *paths), strict=True):
         assert re.search("outside the years 1900 to 2100", message), (path, message)
+
+
+def test_epas_real_site_list(reference):
+    sites = listed(site_lists, reference / "naaqs" / "data" / "reference" / "aqs_sites.zip")
+    # The file's first row.
+    assert sites.loc[0, ["aqsid", "lat", "utc_offset_hours"]].tolist() == [
+        "010010001",
+        32.437458,
+        -6,
+    ]

@@ -113,6 +113,8 @@ def test_code_page_is_found_after_megabytes_of_ascii(tmp_path):
         (CLEAN.replace("name", "Value"), "two columns have this name"),
         (CLEAN.replace("48029", "4.8E+04"), "line 3, column 'site'"),
         (with_dates("01/02/2024", "03/04/2024"), "line 2.*day-first or month-first"),
+        # 12 and 13 January, from a US file that a British spreadsheet saved as a workbook.
+        (with_dates("2024-12-01", "01/13/2024"), "line 2.*swapped day and month"),
         (with_dates("31/01/2024", "02/13/2024"), "has the day first"),
         (with_dates("2024-02-30", "2024-03-01"), "line 2.*is not a date"),
         (with_dates("2024-01-01", "9999-01-01"), "line 3.*outside the years"),
