@@ -13,6 +13,7 @@ from aqlib.config.base import DateOrder
 from aqlib.errors import InputError
 from aqlib.io import limits, numbers, times
 from aqlib.io.sources import Source
+from aqlib.store.encoded import from_codes
 
 # "raise" stops at a cell that cannot be read; "missing" leaves it for the caller to list.
 OnError = Literal["raise", "missing"]
@@ -31,7 +32,10 @@ class Conventions:
 def per_value(column: pa.Array, convert: Callable[[pa.Array], Any]) -> np.ndarray:
     """Apply a conversion to a column, once per distinct cell if it is dictionary-encoded."""
     if pa.types.is_dictionary(column.type):
-        return np.asarray(convert(column.dictionary)).take(column.indices.to_numpy(), axis=0)
+        converted = np.asarray(convert(column.dictionary))
+        if len(converted) == 1:
+            return converted.repeat(len(column), axis=0)
+        return converted.take(column.indices.to_numpy(), axis=0)
     return np.asarray(convert(column))
 
 
@@ -78,10 +82,7 @@ class Cells:
                     meanings.append(meaning(cell.strip()))
                 except ValueError as error:
                     raise numbers.BadCell(cell.strip(), str(error)) from None
-        distinct = pa.array(meanings, pa.string()).dictionary_encode()
-        return pa.DictionaryArray.from_arrays(
-            distinct.indices.take(column.indices), distinct.dictionary, safe=False
-        )
+        return from_codes(column.indices.to_numpy(), meanings)
 
     def codes(self, name: str, width: int) -> pa.DictionaryArray:
         """Return identifiers of `width` digits, restoring the zeros that spreadsheets drop."""
@@ -110,8 +111,10 @@ class Cells:
                 strict=on_error == "raise",
             )
             self.conventions.decimal_mark = mark
-            is_sentinel = np.isin(values, list(sentinels))
-            return np.where(is_sentinel, np.nan, values) if is_sentinel.any() else values
+            lowest = np.fmin.reduce(values, initial=np.inf)
+            if possible := [sentinel for sentinel in sentinels if sentinel >= lowest]:
+                values[np.isin(values, possible)] = np.nan
+            return values
 
         with self._placing(name):
             return per_value(self._column(name), convert)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,10 +10,12 @@ import xxhash
 
 from aqlib.io.atomic import replacing
 from aqlib.io.sources import files_under
+from aqlib.parallel import map_batches
 
 ABSENT = "absent"
 # A file changed this recently could change again without its coarse time stamp moving.
 SETTLING_NS = 2_000_000_000
+LARGE_BYTES = 8 << 20
 
 
 def digest(*parts: object) -> str:
@@ -45,7 +48,17 @@ class Fingerprints:
 
     def of_each(self, folder: Path) -> dict[str, str]:
         """Return the digest of each file under a folder, by its relative name."""
-        return {path.relative_to(folder).as_posix(): self.of(path) for path in files_under(folder)}
+        paths = files_under(folder)
+        names = (path.relative_to(folder).as_posix() for path in paths)
+        return dict(zip(names, self.of_all(paths), strict=True))
+
+    def of_all(self, files: Sequence[Path]) -> list[str]:
+        """Return the digests of some files, reading the large ones side by side."""
+        large = dict.fromkeys(
+            path for path in files if path.exists() and path.stat().st_size > LARGE_BYTES
+        )
+        found = dict(zip(large, map_batches(self.of, large), strict=True))
+        return [found.get(path) or self.of(path) for path in files]
 
     def save(self, *, forget_unused: bool = False) -> None:
         """Remember the digests for other processes. Losing a race costs only a second reading."""

@@ -89,8 +89,9 @@ def parse(
 
 
 def _finite(values: pa.Array) -> np.ndarray:
-    floats = values.to_numpy(zero_copy_only=False)
-    return np.where(np.isinf(floats), np.nan, floats)
+    floats: np.ndarray = values.to_numpy(zero_copy_only=False, writable=True)
+    floats[np.isinf(floats)] = np.nan
+    return floats
 
 
 def _any(text: pa.Array, pattern: str) -> bool:

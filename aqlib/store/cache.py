@@ -96,7 +96,8 @@ class Cache:
     @contextmanager
     def _unchanging(self, sources: Sequence[Source]) -> Iterator[list[tuple[str, str]]]:
         """Yield the files' stamps, and forget the work if a file changes during it."""
-        stamps = [(source.name, self.fingerprints.of(source.path)) for source in sources]
+        contents = self.fingerprints.of_all([source.path for source in sources])
+        stamps = [(source.name, content) for source, content in zip(sources, contents, strict=True)]
         self.fingerprints.save()
         yield stamps
         for source, (_, content) in zip(sources, stamps, strict=True):

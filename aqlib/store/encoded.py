@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from aqlib.store.groups import Groups
+
 
 def from_codes(codes: np.ndarray, values: Sequence[str | None]) -> pa.DictionaryArray:
     """Return the text column whose row i is `values[codes[i]]`."""
     distinct = pa.array(values, pa.string()).dictionary_encode()
-    if distinct.null_count or len(distinct.dictionary) < len(values):
+    if not len(distinct.dictionary):
+        indices = pa.nulls(len(codes), pa.int32())
+    elif distinct.null_count or len(distinct.dictionary) < len(values):
         indices = distinct.indices.take(codes)
     else:
         indices = pa.array(codes.astype(np.int32, copy=False))
@@ -28,41 +32,64 @@ def combinations(*columns: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, list
     >>> combinations(pa.array(["a", "b", "a"]), pa.array([1, None, 1]))[1]
     [('a', 1), ('b', None)]
     """
-    codes = np.zeros(len(columns[0]), np.intp)
+    runs, codes, distinct = _runs(columns)
+    return runs.spread(codes), distinct
+
+
+def derive(function: Callable[..., str | None], *columns: Any) -> pa.DictionaryArray:
+    """Return the text column `function(*row)`."""
+    runs, codes, distinct = _runs(columns)
+    return from_codes(runs.spread(codes.astype(np.int32)), [function(*row) for row in distinct])
+
+
+def look_up(function: Callable[..., Any], *columns: Any, dtype: Any = bool) -> np.ndarray:
+    """Return the array `function(*row)`."""
+    runs, codes, distinct = _runs(columns)
+    return runs.spread(np.array([function(*row) for row in distinct], dtype).take(codes, axis=0))
+
+
+def tally(*columns: Any) -> list[tuple[Any, ...]]:
+    """Return each distinct row, followed by how often it occurs."""
+    runs, codes, distinct = _runs(columns)
+    counts = np.bincount(codes, runs.sizes).astype(np.int64).tolist()
+    return [(*row, n) for row, n in zip(distinct, counts, strict=True)]
+
+
+def _runs(columns: Sequence[Any]) -> tuple[Groups, np.ndarray, list[tuple[Any, ...]]]:
+    """Return the runs of equal rows, each run's position among the distinct rows, and those.
+
+    Files hold a site's rows together, so there are usually few runs.
+    """
+    encodings = [_encoding(column) for column in columns]
+    changing = [indices for indices, values in encodings if len(values) > 1]
+    runs = Groups(*changing or [encodings[0][0]])
+    codes = np.zeros(len(runs), np.intp)
     distinct: list[tuple[Any, ...]] = [()]
-    for column in columns:
-        whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-        encoded = whole.dictionary_encode()
-        values, indices = encoded.dictionary.to_pylist(), encoded.indices.cast(pa.int32())
-        if indices.null_count:
-            values, indices = [*values, None], indices.fill_null(len(values))
+    for indices, values in encodings:
         if len(values) == 1:
             distinct = [(*row, values[0]) for row in distinct]
             continue
-        codes = codes * len(values) + indices.to_numpy()
-        if len(distinct) * len(values) <= max(len(codes), 1024):
+        codes = codes * len(values) + indices.take(runs.starts)
+        if len(distinct) * len(values) <= max(len(indices), 1024):
             is_used = np.bincount(codes) > 0
             used = np.flatnonzero(is_used)
             codes = codes if is_used.all() else (np.cumsum(is_used) - 1).take(codes)
         else:
             used, codes = np.unique(codes, return_inverse=True)
         distinct = [(*distinct[n // len(values)], values[n % len(values)]) for n in used.tolist()]
-    return codes, distinct if len(codes) else []
+    return runs, codes, distinct if len(codes) else []
 
 
-def derive(function: Callable[..., str | None], *columns: Any) -> pa.DictionaryArray:
-    """Return the text column `function(*row)`."""
-    codes, distinct = combinations(*columns)
-    return from_codes(codes, [function(*row) for row in distinct])
+def _encoding(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, list[Any]]:
+    encoded = whole(column).dictionary_encode()
+    values, indices = encoded.dictionary.to_pylist(), encoded.indices
+    if indices.null_count:
+        values, indices = [*values, None], indices.cast(pa.int32()).fill_null(len(values))
+    return indices.to_numpy(), values
 
 
-def look_up(function: Callable[..., Any], *columns: Any, dtype: Any = bool) -> np.ndarray:
-    """Return the array `function(*row)`."""
-    codes, distinct = combinations(*columns)
-    return np.array([function(*row) for row in distinct], dtype).take(codes, axis=0)
-
-
-def tally(*columns: Any) -> list[tuple[Any, ...]]:
-    """Return each distinct row, followed by how often it occurs."""
-    codes, distinct = combinations(*columns)
-    return [(*row, n) for row, n in zip(distinct, np.bincount(codes).tolist(), strict=True)]
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return a column as one array. Unlike `combine_chunks`, it copies only if it must."""
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

@@ -3,81 +3,88 @@
 import codecs
 import csv
 import io
-import itertools
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
 
 from aqlib.parallel import map_batches
-from aqlib.store import reading
-from aqlib.store.frames import plain_schema
-from aqlib.store.parquet import Stored
+from aqlib.store.encoded import whole
+from aqlib.store.parquet import ROW_GROUP_ROWS, Piece, Stored
 from aqlib.store.table import Rows, Table
 
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
-BATCH_ROWS = 32_768
+TEXT = (pa.string(), pa.large_string())
 
 
 def write_csv(rows: Rows, path: Path) -> None:
     """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     rows = Table("export", more_columns=True).conform(rows)
-    rows = rows.cast(plain_schema(rows.schema))
-    _write(rows.schema, lambda columns: [rows.select(columns)], path)
+    starts = range(0, len(rows), ROW_GROUP_ROWS)
+    _write(rows.column_names, [partial(rows.slice, n, ROW_GROUP_ROWS) for n in starts], path)
 
 
 def write_stored_csv(stored: Stored, path: Path) -> None:
-    """Like `write_csv` for a stored table, with one of its files in memory at a time."""
+    """Like `write_csv` for a stored table, with a few row groups in memory at a time."""
+    text = [field.name for field in stored.schema if field.type in TEXT]
 
-    def read(columns: list[str]) -> Iterator[pa.Table]:
-        for piece in stored.pieces:
-            yield reading.read(replace(stored, pieces=[piece]), columns, {})
+    def read(piece: Piece, row_group: int) -> pa.Table:
+        rows = piece.read(encoded=text, row_group=row_group)
+        columns = dict(zip(rows.column_names, rows.columns, strict=True))
+        absent = pa.nulls(len(rows), pa.string())
+        return pa.table({name: columns.get(name, absent) for name in stored.schema.names})
 
-    _write(stored.schema, read, path)
+    batches = [partial(read, piece, n) for piece in stored.pieces for n in piece.row_groups]
+    _write(stored.schema.names, batches, path)
 
 
-def _write(schema: pa.Schema, read: Callable[[list[str]], Iterable[pa.Table]], path: Path) -> None:
-    names = _as_text(pa.array(schema.names, pa.string()))
-    parts = read([field.name for field in schema if _is_text(field.type)])
-    texts = itertools.chain([names], (values for rows in parts for values in rows.columns))
+def _write(names: Sequence[str], batches: Sequence[Callable[[], pa.Table]], path: Path) -> None:
     header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(names.to_pylist())
-    with path.open("wb") as file:
-        # Excel needs the mark to show other scripts; scripts are simpler without it.
-        if not all(pc.all(pc.string_is_ascii(text), min_count=0).as_py() for text in texts):
-            file.write(codecs.BOM_UTF8)
-        file.write(header.getvalue().encode())
-        batches = (
-            rows.slice(start, BATCH_ROWS)
-            for rows in read(schema.names)
-            for start in range(0, len(rows), BATCH_ROWS)
-        )
-        file.writelines(map_batches(_lines, batches))
+    csv.writer(header, lineterminator="\n").writerow(_as_text(pa.array(names, "str")).to_pylist())
+    # Excel needs the mark to show other scripts; scripts are simpler without it.
+    for mark in (b"", codecs.BOM_UTF8)[not header.getvalue().isascii() :]:
+        with path.open("wb") as file:
+            file.write(mark + header.getvalue().encode())
+            for lines, is_ascii in map_batches(lambda read: _lines(read()), batches):
+                if not (mark or is_ascii):
+                    break
+                file.write(lines)
+            else:
+                return
 
 
-def _lines(rows: pa.Table) -> pa.Buffer:
-    spelled = pa.table([_spelled(values) for values in rows.columns], rows.column_names)
-    sink = pa.BufferOutputStream()
-    arrow_csv.write_csv(spelled, sink, arrow_csv.WriteOptions(include_header=False))
-    return sink.getvalue()
+def _lines(rows: pa.Table) -> tuple[pa.Buffer, bool]:
+    """Spell each distinct value of a column once, then lay the spellings end to end.
+
+    Spelling every cell, as Arrow's writer does, takes twice as long.
+    """
+    spellings, start = [], 0
+    cells = np.empty((rows.num_columns, rows.num_rows), np.int32)
+    for number, values in enumerate(rows.columns):
+        encoded = whole(values).dictionary_encode()
+        distinct = pa.concat_arrays([_spelled(encoded.dictionary), pa.nulls(1, pa.string())])
+        end = "\n" if number == rows.num_columns - 1 else ","
+        spellings.append(pc.binary_join_element_wise(distinct.fill_null(""), "", end))
+        indices = encoded.indices.cast(pa.int32()).fill_null(len(distinct) - 1)
+        np.add(indices.to_numpy(), start, out=cells[number])
+        start += len(distinct)
+    pool = pa.concat_arrays(spellings).cast(pa.large_string())
+    _, offsets, text = pc.take(pool, cells.T.ravel(), boundscheck=False).buffers()
+    length = int(np.frombuffer(offsets, np.int64)[cells.size])
+    return text[:length], pc.all(pc.string_is_ascii(pool)).as_py()
 
 
-def _spelled(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    if _is_text(values.type):
-        return _as_text(values)
+def _spelled(values: pa.Array) -> pa.Array:
+    if values.type in TEXT:
+        escaped = pc.replace_substring(_as_text(values.cast(pa.string())), '"', '""')
+        return pc.binary_join_element_wise('"', escaped, '"', "")
     if pa.types.is_timestamp(values.type):
-        return values.cast(pa.timestamp("s", values.type.tz), safe=False)
-    return values
+        values = values.cast(pa.timestamp("s", values.type.tz), safe=False)
+    return values.cast(pa.string())
 
 
-def _is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string())
-
-
-def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pc.any(pc.match_substring_regex(pc.unique(values), FORMULA_START)).as_py():
-        return values
+def _as_text(values: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(values, FORMULA_START, r"'\1", max_replacements=1)

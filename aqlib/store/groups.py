@@ -23,7 +23,7 @@ class Groups:
 
     def spread(self, per_group: np.ndarray) -> np.ndarray:
         """Give each row its group's value."""
-        return np.repeat(per_group, self.sizes)
+        return np.repeat(per_group, self.sizes, axis=0)
 
     def count(self, is_true: np.ndarray) -> np.ndarray:
         """Count the true rows of each group."""

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from aqlib.store.encoded import whole
+
 
 def key_codes(rows: pa.Table, columns: Sequence[str]) -> np.ndarray:
     """Return integers that are equal, and ordered, as the rows' keys are. Nulls come first.
@@ -16,7 +18,7 @@ def key_codes(rows: pa.Table, columns: Sequence[str]) -> np.ndarray:
     codes = np.zeros(rows.num_rows, np.int64)
     span = 1
     for name in columns if rows.num_rows else ():
-        ranks, n_ranks = _ranks(rows[name].combine_chunks())
+        ranks, n_ranks = _ranks(whole(rows[name]))
         if n_ranks == 1:
             continue
         if span * n_ranks >= 1 << 62:
@@ -30,17 +32,22 @@ def key_codes(rows: pa.Table, columns: Sequence[str]) -> np.ndarray:
 
 def _ranks(values: pa.Array) -> tuple[np.ndarray | int, int]:
     """Return integers from 0 that keep the values' order, and a bound on them."""
+    if pa.types.is_date32(values.type):
+        values = values.view(pa.int32())
     if (
         pa.types.is_signed_integer(values.type) or pa.types.is_timestamp(values.type)
     ) and not values.null_count:
         # Whole numbers and whole seconds rank themselves, with no hashing.
-        whole = values.to_numpy().astype(np.int64, copy=False)
+        ticks = values.to_numpy()
+        ticks = ticks if ticks.dtype.kind == "i" else ticks.view(np.int64)
+        lowest, highest = int(ticks.min()), int(ticks.max())
+        if highest - lowest < 1 << 46:  # Over two years of microseconds.
+            span = highest - lowest + 1
+            return np.subtract(ticks, lowest, dtype=np.int64) if span > 1 else 0, span
         if pa.types.is_timestamp(values.type) and values.type.unit == "us":
-            seconds = whole // 1_000_000
-            whole = seconds if (seconds * 1_000_000 == whole).all() else whole
-        lowest, highest = int(whole.min()), int(whole.max())
-        if highest - lowest < 1 << 32:
-            return whole - lowest, highest - lowest + 1
+            seconds = ticks // 1_000_000
+            if (seconds * 1_000_000 == ticks).all():
+                return _ranks(pa.array(seconds))
     encoded = pc.dictionary_encode(values)
     if len(encoded.dictionary) + bool(encoded.null_count) == 1:
         return 0, 1

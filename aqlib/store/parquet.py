@@ -19,6 +19,7 @@ from aqlib.errors import InputError
 from aqlib.io import atomic
 from aqlib.io.fingerprints import digest
 from aqlib.parallel import map_batches
+from aqlib.store.encoded import constant
 from aqlib.store.frames import plain_schema
 from aqlib.store.groups import Groups
 from aqlib.store.keys import key_codes
@@ -47,14 +48,28 @@ class Piece:
     stamp: str
     """Changes whenever the file's content does."""
 
-    def read(self, columns: Sequence[str] | None = None, encoded: Sequence[str] = ()) -> pa.Table:
+    @property
+    def row_groups(self) -> range:
+        """The numbers of the parts of the file that can be read by themselves."""
+        return range(pq.read_metadata(self.path).num_row_groups)
+
+    def read(
+        self,
+        columns: Sequence[str] | None = None,
+        encoded: Sequence[str] = (),
+        row_group: int | None = None,
+    ) -> pa.Table:
         """Read the file and its partition columns, keeping the `encoded` text as dictionaries."""
         stored = columns and [name for name in columns if name not in self.partition]
-        with pq.ParquetFile(self.path, read_dictionary=encoded) as file:
-            rows = file.read(stored, use_threads=False)
+        metadata = pq.read_metadata(self.path)
+        kept = set(encoded).intersection(metadata.schema.names)
+        with pq.ParquetFile(self.path, metadata=metadata, read_dictionary=kept) as file:
+            groups = range(metadata.num_row_groups) if row_group is None else [row_group]
+            rows = file.read_row_groups(groups, stored, use_threads=False)
         for name, value in self.partition.items():
             if columns is None or name in columns:
-                rows = rows.append_column(name, pa.repeat(value, rows.num_rows))
+                repeated = constant if name in encoded else pa.repeat
+                rows = rows.append_column(name, repeated(value, rows.num_rows))
         return rows
 
 

@@ -17,6 +17,7 @@ from aqlib.config.air import AirSettings
 from aqlib.errors import InputError
 from aqlib.io.sources import Source
 from aqlib.store.encoded import combinations, constant, look_up
+from aqlib.store.groups import Groups
 
 Status = Literal["read", "companion", "ignored", "unknown", "failed"]
 # A pollutant group, a year and a state: rows that can repeat each other are in the same batch.
@@ -89,29 +90,29 @@ def read_file(source: Source, reading: Reading, report: FileReport) -> Iterator[
 
 
 def split_into_batches(rows: pa.Table) -> Iterator[tuple[BatchKey, pa.Table]]:
-    """Group a block's rows by batch, keeping their order within each."""
+    """Cut a block into slices of one batch each, keeping the rows' order within a batch."""
     rows = rows.combine_chunks()
     series, distinct = combinations(rows["parameter_code"], rows["aqsid"])
     places = [(parameter(code).group, site[:2]) for code, site in distinct]
     names = sorted(set(places))
-    stamps = rows["datetime"].to_numpy()
-    years = np.arange(
-        stamps.min().astype("datetime64[Y]"), stamps.max().astype("datetime64[Y]") + 1
-    )
-    keys = np.array([names.index(place) for place in places]).take(series) * len(years)
-    keys += (
-        np.searchsorted(years.astype(stamps.dtype).view(np.int64), stamps.view(np.int64), "right")
-        - 1
-    )
-    if (keys[1:] < keys[:-1]).any():
-        # The narrowest type gets NumPy's radix sort.
-        rows = rows.take(keys.astype(np.min_scalar_type(keys.max())).argsort(kind="stable"))
-    start = 0
-    for key, size in enumerate(np.bincount(keys).tolist()):
-        if size:
-            group, state = names[key // len(years)]
-            yield (group, years[key % len(years)].item().year, state), rows.slice(start, size)
-            start += size
+    seconds = rows["datetime"].to_numpy().view(np.int64)
+    first, last = (np.datetime64(int(edge), "s") for edge in (seconds.min(), seconds.max()))
+    years = np.arange(first.astype("datetime64[Y]"), last.astype("datetime64[Y]") + 1)
+    runs = Groups(series, seconds // 86_400)
+    keys = np.array([names.index(place) for place in places]).take(series[runs.starts]) * len(years)
+    new_years = years.astype("datetime64[s]").view(np.int64)
+    keys += np.searchsorted(new_years, seconds[runs.starts], "right") - 1
+    sizes = runs.sizes
+    if len(Groups(keys)) > 4 * len(np.unique(keys)):
+        # Batches take turns often, so gather their rows. The narrowest type gets a radix sort.
+        narrow = runs.spread(keys.astype(np.min_scalar_type(keys.max())))
+        rows, order = rows.take(narrow.argsort(kind="stable")), keys.argsort()
+        keys, sizes = keys[order], sizes[order]
+    slices, start = Groups(keys), 0
+    for key, size in zip(keys[slices.starts], np.add.reduceat(sizes, slices.starts), strict=True):
+        group, state = names[key // len(years)]
+        yield (group, years[key % len(years)].item().year, state), rows.slice(start, size)
+        start += size
 
 
 def excuse_other_sheets(
