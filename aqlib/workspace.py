@@ -172,8 +172,9 @@ class Workspace:
             write_table(table, rows, folder)
         self._note("wrote", self._name_of(folder))
         if table.csv:
-            with self.output(f"csv/{table.name}.csv") as path:
-                write_stored_csv(Stored.open(folder), path)
+            name, memory = f"csv/{table.name}.csv", self.location.cache / f"csv/{table.name}.json"
+            with self.output(name) as path:
+                write_stored_csv(Stored.open(folder), path, self.location.data / name, memory)
 
     @contextmanager
     def output(self, name: str) -> Iterator[Path]:

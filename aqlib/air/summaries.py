@@ -1,5 +1,6 @@
 """Daily and monthly statistics by site and parameter, under the 75% rule."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,12 +18,13 @@ from aqlib.store.encoded import combinations, from_codes, look_up
 from aqlib.store.frames import to_frame
 from aqlib.store.groups import Groups
 from aqlib.store.keys import key_codes
-from aqlib.store.parquet import Piece
+from aqlib.store.parquet import Parts, Piece, write_part
 from aqlib.store.table import Rows
 
 SERIES = ["aqsid", "parameter_code"]
 LABELS = [*SERIES, "pollutant_name", "pollutant_group", "county_name", "site_name", "units"]
 NUMBERS = ["poc", "datetime", "value", "duration_minutes", "n_values", "day_mean", "is_regulatory"]
+DAYS, STATE = "days.arrow", "state.txt"
 MINUTES_THAT_MAKE_AN_HOUR = 45
 OZONE_WINDOWS = 17
 
@@ -37,16 +39,31 @@ def daily(observations: pd.DataFrame, min_fraction: float = 0.75) -> pd.DataFram
     return to_frame(in_key_order([POLLUTANT_DAILY.schema.empty_table(), *days], "date_local"))
 
 
-def daily_of_store(pieces: Sequence[Piece], cache: Cache, min_fraction: float) -> pa.Table:
-    """Like `daily`, for the stored observations; only the pieces that changed are redone."""
-    folders = cache.map(_cache_days, pieces, [(p.partition, p.stamp) for p in pieces], min_fraction)
-    days = [feather.read_table(folder / "days.arrow") for folder in folders]
-    return in_key_order([POLLUTANT_DAILY.schema.empty_table(), *days], "date_local")
+def summaries_of_store(
+    pieces: Sequence[Piece], years: Cache, records: Cache, min_fraction: float
+) -> Parts:
+    """Return pollutant_daily and pollutant_monthly of the stored observations.
+
+    Each part has one pollutant group in one state. Only those that changed are redone.
+    """
+    folders = years.map(_cache_days, pieces, [(p.partition, p.stamp) for p in pieces], min_fraction)
+    batches = defaultdict(list)
+    for piece, folder in zip(pieces, folders, strict=True):
+        state = (folder / STATE).read_text(encoding="utf-8")
+        batches[piece.partition["pollutant_group"], state].append(folder)
+    ordered = [batches[key] for key in sorted(batches)]
+    stamps = [[folder.name for folder in batch] for batch in ordered]
+    return Parts(records.map(_write_summaries, ordered, stamps, min_fraction))
 
 
 def monthly(days: Rows, min_fraction: float = 0.75) -> pd.DataFrame:
     """Return the rows of pollutant_monthly: statistics of each month's valid daily means."""
     rows = in_key_order([POLLUTANT_DAILY.conform(days)], "date_local")
+    return to_frame(_months(rows, min_fraction))
+
+
+def _months(rows: pa.Table, min_fraction: float) -> pa.Table:
+    """Summarise days that are sorted by series and date."""
     month = rows["date_local"].to_numpy().astype("datetime64[M]")
     months = Groups(key_codes(rows, SERIES), month.view(np.int64))
     is_valid = rows["valid_day"].to_numpy()
@@ -65,13 +82,23 @@ def monthly(days: Rows, min_fraction: float = 0.75) -> pd.DataFrame:
         "completeness_pct": share,
         "valid_month": share >= min_fraction,
     }
-    return to_frame(POLLUTANT_MONTHLY.conform(pa.table(columns)))
+    return POLLUTANT_MONTHLY.conform(pa.table(columns))
 
 
 def _cache_days(piece: Piece, folder: Path, min_fraction: float) -> None:
     text = [name for name in (*LABELS, "statistic") if name not in piece.partition]
     rows = piece.read([*LABELS, "statistic", *NUMBERS], encoded=text)
-    feather.write_feather(_days(rows, min_fraction), folder / "days.arrow", "uncompressed")
+    feather.write_feather(_days(rows, min_fraction), folder / DAYS, "uncompressed")
+    (folder / STATE).write_text(rows["aqsid"][0].as_py()[:2], encoding="utf-8")
+
+
+def _write_summaries(years: Sequence[Path], folder: Path, min_fraction: float) -> None:
+    days = [feather.read_table(year / DAYS, use_threads=False) for year in years]
+    rows = in_key_order(
+        [pa.concat_tables(days, promote_options="default").combine_chunks()], "date_local"
+    )
+    write_part(POLLUTANT_DAILY, rows, folder)
+    write_part(POLLUTANT_MONTHLY, _months(rows, min_fraction), folder)
 
 
 def _days(rows: pa.Table, min_fraction: float) -> pa.Table:
@@ -121,7 +148,7 @@ def _days(rows: pa.Table, min_fraction: float) -> pa.Table:
         "max_8hr": whole["max_8hr"],
         "is_regulatory": has_regulatory | is_regulatory[first_rows] & (share == 0),
     }
-    return POLLUTANT_DAILY.conform(pa.table(columns)).cast(POLLUTANT_DAILY.schema)
+    return POLLUTANT_DAILY.conform(pa.table(columns))
 
 
 def _fill_hours(

@@ -11,12 +11,12 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
 
 from aqlib.config.base import DateOrder
 from aqlib.io import limits
 from aqlib.io.cells import Cells, Conventions, per_value
 from aqlib.io.sources import Source
+from aqlib.io.splitting import FLOAT, REPEATED_TEXT, split_block, steady_fields
 from aqlib.parallel import map_batches
 
 DELIMITERS = ",;\t|"
@@ -25,8 +25,6 @@ TOTALS_LABEL = r"(?i)^((grand |sub-?)?totals?|sum|average|mean|итого|все
 # A letter first. Spelled as \pL, it would take longer to compile than a small file to read.
 FOOTNOTE = r"^[#*]|^[^[:digit:][:punct:][:space:]].*\s"
 UNIT_CELL = r"(?i)|-|[(\[].*[)\]]|[%°].?|pp[mb].?|.{1,3}/.{1,4}(?<!\d\d)|mm|hpa|deg.{0,4}|units?"
-REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
-FLOAT = pa.float64()
 
 
 @lru_cache(maxsize=4096)
@@ -133,29 +131,36 @@ def read_cells(
         return
     width, kept = _width(first, header), max(header.positions.values(), default=0) + 1
 
-    def split(block: bytes) -> tuple[bytes, int, pa.Table | None]:
-        n_lines = np.count_nonzero(np.frombuffer(block, np.uint8) == 10) + (block[-1] != 10)
-        table = _parse(block, header.delimiter, width, floats) if numeric else None
-        if table is None:
-            table = _parse(block, header.delimiter, width, types)
-        return block, int(n_lines), table and table.combine_chunks()
+    steady: list[str] = []
 
-    later = map_batches(split, blocks)  # A large file is split ahead, on other cores.
+    def split(block: bytes) -> tuple[bytes, pa.Table | None]:
+        for wanted in (floats, types) if numeric else (types,):
+            known = [name for name in steady if wanted[name] == REPEATED_TEXT]
+            if (table := split_block(block, header.delimiter, width, wanted, known)) is not None:
+                break
+        return block, table
+
+    def split_blocks() -> Iterator[tuple[bytes, pa.Table | None]]:
+        yield (opening := split(first))
+        if second := next(blocks, b""):  # A large file is split ahead, on other cores.
+            steady.extend(steady_fields(opening[1]) if opening[1] else ())
+            yield from map_batches(split, itertools.chain([second], blocks))
+
     lines_before, previous = header.line, b""
-    for block, n_lines, table in itertools.chain([split(first)], later):
+    for block, table in split_blocks():
         if table and conventions.decimal_mark == "," and FLOAT in table.schema.types:
             # Beside decimal commas, Arrow has read "1.000" as one.
-            table = _parse(block, header.delimiter, width, types)
+            table = split_block(block, header.delimiter, width, types)
         last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
         damaged: list[tuple[int, str]] = []
-        if table is None or table.num_rows != n_lines:
+        if table is None:
             block, damaged = _even_out(block, source, header, width, lines_before, previous)
-            table = _parse(block, header.delimiter, kept, types)
+            table = split_block(block, header.delimiter, kept, types)
         if table is None:
             raise source.error("its rows cannot be split into fields. Export it again.")
         if damaged and not list_damage:
             raise source.error(damaged[0][1], damaged[0][0])
-        batch = table.combine_chunks().to_batches()[0]
+        batch = table.to_batches()[0]
         fields = dict(zip(batch.schema.names, batch.columns, strict=True))
         columns = {name: fields[str(field)] for name, field in header.positions.items()}
         lines = np.arange(lines_before + 1, lines_before + 1 + table.num_rows)
@@ -170,11 +175,12 @@ def read_cells(
 def _below_header(source: Source, header: Header) -> Iterator[bytes]:
     skipped = 0
     for block in source.blocks():
-        while skipped < header.line and block:
-            block = block.partition(b"\n")[2]
+        start = 0
+        while skipped < header.line and start < len(block):
+            start = block.find(b"\n", start) + 1 or len(block)
             skipped += 1
-        if block:
-            yield block
+        if start < len(block):
+            yield block[start:]
 
 
 def _candidate_headers(head: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
@@ -214,24 +220,6 @@ def _width(block: bytes, header: Header) -> int:
     first = _split(block[: block.find(b"\n")].decode(errors="replace"), header.delimiter)
     only_empty_extras = len(first) > len(header.names) and not any(first[len(header.names) :])
     return min(len(first), limits.MAX_COLUMNS) if only_empty_extras else len(header.names)
-
-
-def _parse(block: bytes, delimiter: str, width: int, types: dict[str, object]) -> pa.Table | None:
-    names = [str(field) for field in range(width)]
-    # A full block of floats parses a third faster in pieces that fit the processor's cache.
-    is_split = FLOAT in types.values() and len(block) > 7 * limits.MB
-    piece_bytes = max(limits.MB, 256 * width) if is_split else len(block) + 1
-    try:
-        return arrow_csv.read_csv(
-            pa.BufferReader(block),
-            arrow_csv.ReadOptions(column_names=names, block_size=piece_bytes, use_threads=False),
-            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                column_types=types, include_columns=[*types], check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
 
 
 def _even_out(

@@ -22,9 +22,8 @@ def digest(*parts: object) -> str:
     """Return one digest of bytes and of values whose `repr` says all about them."""
     hasher = xxhash.xxh3_64()
     for part in parts:
-        hasher.update(
-            xxhash.xxh3_128_digest(part if isinstance(part, bytes) else repr(part).encode())
-        )
+        content = part if isinstance(part, bytes | memoryview) else repr(part).encode()
+        hasher.update(xxhash.xxh3_128_digest(content))
     return hasher.hexdigest()
 
 

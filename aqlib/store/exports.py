@@ -3,15 +3,20 @@
 import codecs
 import csv
 import io
+import json
 from collections.abc import Callable, Sequence
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from aqlib.io import atomic
+from aqlib.io.fingerprints import digest
 from aqlib.parallel import map_batches
+from aqlib.provenance import code_fingerprint
 from aqlib.store.encoded import whole
 from aqlib.store.parquet import ROW_GROUP_ROWS, Piece, Stored
 from aqlib.store.table import Rows, Table
@@ -20,46 +25,77 @@ FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 TEXT = (pa.string(), pa.large_string())
 
 
+class _Lines(NamedTuple):
+    text: pa.Buffer | bytes
+    is_ascii: bool
+
+
 def write_csv(rows: Rows, path: Path) -> None:
     """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     rows = Table("export", more_columns=True).conform(rows)
     starts = range(0, len(rows), ROW_GROUP_ROWS)
-    _write(rows.column_names, [partial(rows.slice, n, ROW_GROUP_ROWS) for n in starts], path)
+    _write(rows.column_names, lambda n: _lines(rows.slice(n, ROW_GROUP_ROWS)), starts, path)
 
 
-def write_stored_csv(stored: Stored, path: Path) -> None:
-    """Like `write_csv` for a stored table, with a few row groups in memory at a time."""
+def write_stored_csv(stored: Stored, path: Path, earlier: Path, memory: Path) -> None:
+    """Like `write_csv` for a stored table, with a few row groups in memory at a time.
+
+    Those that have not changed are copied from the `earlier` export, whose layout `memory` keeps.
+    """
+    names = stored.schema.names
     text = [field.name for field in stored.schema if field.type in TEXT]
+    batches = [
+        (digest(code_fingerprint(), names, piece.stamp, piece.partition, n), piece, n)
+        for piece in stored.pieces
+        for n in piece.row_groups
+    ]
+    layout = {}
+    with suppress(OSError, ValueError):
+        layout = json.loads(memory.read_bytes())
 
-    def read(piece: Piece, row_group: int) -> pa.Table:
+    def spell(batch: tuple[str, Piece, int]) -> _Lines:
+        key, piece, row_group = batch
+        with suppress(KeyError, OSError):
+            start, length, stamp = layout[key]
+            with earlier.open("rb") as file:
+                file.seek(start)
+                if digest(kept := file.read(length)) == stamp:
+                    return _Lines(kept, kept.isascii())
         rows = piece.read(encoded=text, row_group=row_group)
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
         absent = pa.nulls(len(rows), pa.string())
-        return pa.table({name: columns.get(name, absent) for name in stored.schema.names})
+        return _lines(pa.table({name: columns.get(name, absent) for name in names}))
 
-    batches = [partial(read, piece, n) for piece in stored.pieces for n in piece.row_groups]
-    _write(stored.schema.names, batches, path)
+    places = _write(names, spell, batches, path)
+    with atomic.replacing(memory) as draft:
+        keys = (key for key, *_ in batches)
+        draft.write_text(json.dumps(dict(zip(keys, places, strict=True))), encoding="utf-8")
 
 
-def _write(names: Sequence[str], batches: Sequence[Callable[[], pa.Table]], path: Path) -> None:
+def _write(
+    names: Sequence[str], spell: Callable[[Any], _Lines], batches: Sequence[Any], path: Path
+) -> list[tuple[int, int, str]]:
+    """Write the header and each batch's lines. Return their starts, lengths and digests."""
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(_as_text(pa.array(names, "str")).to_pylist())
     # Excel needs the mark to show other scripts; scripts are simpler without it.
     for mark in (b"", codecs.BOM_UTF8)[not header.getvalue().isascii() :]:
+        places = []
         with path.open("wb") as file:
             file.write(mark + header.getvalue().encode())
-            for lines, is_ascii in map_batches(lambda read: _lines(read()), batches):
-                if not (mark or is_ascii):
+            for lines in map_batches(spell, batches):
+                if not (mark or lines.is_ascii):
                     break
-                file.write(lines)
-            else:
-                return
+                places.append((file.tell(), file.write(lines.text), digest(memoryview(lines.text))))
+        if len(places) == len(batches):
+            break
+    return places
 
 
-def _lines(rows: pa.Table) -> tuple[pa.Buffer, bool]:
+def _lines(rows: pa.Table) -> _Lines:
     """Spell each distinct value of a column once, then lay the spellings end to end.
 
-    Spelling every cell, as Arrow's writer does, takes twice as long.
+    Spelling every cell, as Arrow's writer does, takes half as long again.
     """
     spellings, start = [], 0
     cells = np.empty((rows.num_columns, rows.num_rows), np.int32)
@@ -74,7 +110,7 @@ def _lines(rows: pa.Table) -> tuple[pa.Buffer, bool]:
     pool = pa.concat_arrays(spellings).cast(pa.large_string())
     _, offsets, text = pc.take(pool, cells.T.ravel(), boundscheck=False).buffers()
     length = int(np.frombuffer(offsets, np.int64)[cells.size])
-    return text[:length], pc.all(pc.string_is_ascii(pool)).as_py()
+    return _Lines(text[:length], pc.all(pc.string_is_ascii(pool)).as_py())
 
 
 def _spelled(values: pa.Array) -> pa.Array:

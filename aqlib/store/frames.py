@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 if TYPE_CHECKING:
@@ -15,6 +16,26 @@ def plain_schema(schema: pa.Schema) -> pa.Schema:
     return pa.schema(
         field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
         for field in schema
+    )
+
+
+def nan_as_null(values: pa.Array) -> pa.Array:
+    """Return floats with null for NaN. Sharing their memory is far quicker than Arrow's ways.
+
+    >>> nan_as_null(pa.array([0.0, 1.0, np.nan, None])[1:]).to_pylist()
+    [1.0, None, None]
+    """
+    if values.null_count == len(values):
+        return values
+    validity, data = values.buffers()
+    floats = np.frombuffer(data, values.type.to_pandas_dtype(), values.offset + len(values))
+    if not (is_nan := np.isnan(floats)).any():
+        return values
+    bits = np.packbits(~is_nan, bitorder="little")
+    if validity is not None:
+        bits &= np.frombuffer(validity, np.uint8, len(bits))
+    return pa.Array.from_buffers(
+        values.type, len(values), [pa.py_buffer(bits), data], offset=values.offset
     )
 
 

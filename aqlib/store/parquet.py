@@ -116,13 +116,13 @@ def write_part(table: Table, rows: Rows, folder: Path) -> None:
     for number, (start, end) in enumerate(itertools.pairwise([*starts, checked.num_rows])):
         piece = checked.slice(start, end - start)
         path = folder / f"{number}.parquet"
-        _write_file(piece.drop_columns(list(table.partition_by)), path)
+        stamp = _write_file(piece.drop_columns(list(table.partition_by)), path)
         files.append(
             {
                 "path": path.name,
                 "partition": {name: piece[name][0].as_py() for name in table.partition_by},
                 "rows": piece.num_rows,
-                "stamp": digest(path.read_bytes()),
+                "stamp": stamp,
                 "key_range": [
                     [_sortable(piece[name][row].as_py()) for name in table.key] for row in (0, -1)
                 ],
@@ -191,12 +191,14 @@ def _sortable(value: Any) -> list[Any]:
     return [] if value is None else [value if isinstance(value, int | float) else str(value)]
 
 
-def _write_file(rows: pa.Table, path: Path) -> None:
+def _write_file(rows: pa.Table, path: Path) -> str:
+    """Write one file, and return its digest."""
     repeated = [field.name for field in plain_schema(rows.schema) if field.type == pa.string()]
     whole = [f.name for f in rows.schema if f.type == pa.int64() or pa.types.is_timestamp(f.type)]
+    sink = pa.BufferOutputStream()  # Straight to a file, each page would be a write of its own.
     pq.write_table(
         rows,
-        path,
+        sink,
         row_group_size=ROW_GROUP_ROWS,
         compression="snappy",
         use_dictionary=repeated,
@@ -206,6 +208,9 @@ def _write_file(rows: pa.Table, path: Path) -> None:
         write_statistics=rows.column_names[:4],
         store_schema=False,
     )
+    content = memoryview(sink.getvalue())
+    path.write_bytes(content)
+    return digest(content)
 
 
 def _write_manifest(folder: Path, schema: pa.Schema, files: list[Any], **more: Any) -> None:

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from aqlib.errors import InputError
+from aqlib.store.frames import nan_as_null
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -122,8 +122,7 @@ class Table:
 
 
 def _nan_as_null(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    is_nan = pc.is_nan(values)
-    return pc.if_else(is_nan, None, values) if pc.any(is_nan).as_py() else values
+    return pa.chunked_array(map(nan_as_null, values.chunks), values.type)
 
 
 def check_name(name: str) -> str:

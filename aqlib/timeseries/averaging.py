@@ -183,8 +183,12 @@ class _Bins:
         for first, stop in pairwise(cuts):
             rows, starts = slice(edges[first], edges[stop]), edges[first:stop] - edges[first]
             present = ~np.isnan(values[rows])
-            total[first:stop] = np.add.reduceat(np.where(present, values[rows], 0.0), starts)
-            count[first:stop] = np.add.reduceat(present, starts, dtype=np.int64)
+            if present.all():
+                total[first:stop] = np.add.reduceat(values[rows], starts)
+                count[first:stop] = np.diff(edges[first : stop + 1])
+            else:
+                total[first:stop] = np.add.reduceat(np.where(present, values[rows], 0.0), starts)
+                count[first:stop] = np.add.reduceat(present, starts, dtype=np.int64)
             if cover is not None:
                 covered[first:stop] = np.add.reduceat(present * cover[rows], starts)
         covered = count if cover is None else covered
@@ -193,6 +197,8 @@ class _Bins:
         )
         if statistic in ("mean", "sum"):
             return ratio(total, count if statistic == "mean" else count > 0), count, capture
+        if statistic in ("min", "max"):
+            return getattr(np, f"f{statistic}").reduceat(values, self.starts), count, capture
         run = np.repeat(np.arange(len(self.starts)), np.diff(edges))
         return pd.Series(values).groupby(run).agg(statistic).to_numpy(), count, capture
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from aqlib.store.frames import nan_as_null
 from aqlib.weather import formulas
 from aqlib.weather.reports import SPECIAL
 
@@ -66,7 +67,7 @@ class Hours:
         columns = {"time": pa.array(self.time.astype("datetime64[us]"), pa.timestamp("us", "UTC"))}
         for name in LIMITS:
             values = self.values.get(name)
-            columns[name] = absent if values is None else pa.array(values, from_pandas=True)
+            columns[name] = absent if values is None else nan_as_null(pa.array(values))
         columns["weather_id"] = columns["weather_id"].cast(pa.int64(), safe=False)
         return columns | {name: self.texts.get(name, absent.cast(pa.string())) for name in TEXTS}
 

@@ -25,3 +25,10 @@ def test_a_fault_in_a_late_block_keeps_its_line_number(tmp_path):
     (tmp_path / "a").write_text("Title\nname,n\n" + "a,1\n" * 400 + "a,1,2\n" + "a,1\n" * 50)
     with pytest.raises(InputError, match="line 403"):
         list(cells_of(tmp_path))
+
+
+def test_a_column_that_starts_steady_may_change_on_every_row_later(tmp_path):
+    names = ["a"] * 60 + ["b", "", "a"] * 70
+    (tmp_path / "a").write_text("name,n\n" + "".join(f"{name},1\n" for name in names))
+    read = [name or "" for cells in cells_of(tmp_path) for name in cells.text("name").to_pylist()]
+    assert read == names

@@ -30,6 +30,7 @@ from aqlib.config.air import AirSettings
 from aqlib.errors import InputError
 from aqlib.io.sources import Source
 from aqlib.store.cache import Cache
+from aqlib.store.encoded import tally
 from aqlib.store.frames import to_frame
 from aqlib.store.parquet import Parts, write_part
 
@@ -86,7 +87,7 @@ def stage(sources: Sequence[Source], settings: AirSettings, files: Cache, batche
         )
     weather = [folder for folder, batch in zip(merged, work, strict=False) if batch.is_weather]
     pollutants = [folder for folder in merged if folder not in weather]
-    described = [feather.read_table(folder / SERIES) for folder in pollutants]
+    described = [feather.read_table(folder / SERIES, use_threads=False) for folder in pollutants]
     series = to_frame(pa.concat_tables([tables.AIR_SERIES.schema.empty_table(), *described]))
     weather_sites = {
         site for batch in work if batch.is_weather for site in batch.owners if len(site) != 5
@@ -110,10 +111,9 @@ def _parse(source: Source, folder: Path, reading: Reading) -> None:
         with pa.ipc.new_file(folder / f"{number}.arrow", block.schema, options=COMPRESSED) as file:
             for position, (key, rows) in enumerate(split_into_batches(block)):
                 file.write_table(rows)
-                sites, codes = (
-                    rows[name].chunk(0).unique().to_pylist() for name in ("aqsid", "parameter_code")
-                )
-                slices.append((key, number, position, sites + codes))
+                series = tally(rows["aqsid"], rows["parameter_code"])
+                owners = sorted({owner for *both, _ in series for owner in both})
+                slices.append((key, number, position, owners))
     index = {"report": asdict(report), "slices": slices}
     (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
 

@@ -1,30 +1,25 @@
 """From a workspace's weather files and air tables to the weather notebook's tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from aqlib.air.merge import pairing, staging
-from aqlib.air.merge.joining import WeatherDays, days_by_site, with_weather
+from aqlib.air.merge.joining import days_by_site
 from aqlib.air.merge.registry import describe_sites
-from aqlib.air.merge.staging import Contents, StationWork
-from aqlib.air.tables.summaries import POLLUTANT_DAILY
+from aqlib.air.merge.staging import Contents, JoinWork, StationWork
 from aqlib.air.tables.weather import WEATHER_STATIONS
 from aqlib.config.weather import WeatherSettings
 from aqlib.errors import InputError
 from aqlib.io import Source
-from aqlib.store import Parts, Piece
+from aqlib.store import Parts
 from aqlib.weather.readers import monitors
 from aqlib.weather.reports import Station
 from aqlib.weather.stations import catalogue
 from aqlib.workspace import Workspace
-
-MERGED_ROWS_AT_ONCE = 131_072
-DAILY_TEXTS = [column.name for column in POLLUTANT_DAILY.columns if column.type == "text"]
 
 
 @dataclass(frozen=True)
@@ -36,15 +31,9 @@ class Merge:
     hourly: Parts
     stations: pd.DataFrame
     registry: pd.DataFrame
-    days: WeatherDays
-    pollutant_days: Sequence[Piece]
-
-    def daily(self) -> Iterator[pa.Table]:
-        """Yield aq_weather_daily in batches."""
-        for piece in self.pollutant_days:
-            rows = piece.read(encoded=DAILY_TEXTS)
-            for start in range(0, rows.num_rows, MERGED_ROWS_AT_ONCE):
-                yield with_weather(rows.slice(start, MERGED_ROWS_AT_ONCE), self.registry, self.days)
+    daily: Parts
+    """The rows of aq_weather_daily."""
+    n_pollutant_days: int
 
 
 def merge_weather(workspace: Workspace) -> Merge:
@@ -78,25 +67,31 @@ def merge_weather(workspace: Workspace) -> Merge:
         [each.stamp for each in work],
         _only(settings, "openweather_units", "min_day_capture"),
     )
-    days = WeatherDays.of(
-        {
-            (each.station.id, offset): staging.load_days(folder, offset)
-            for each, folder in zip(work, folders, strict=True)
-            for offset in each.offsets
-        }
-    )
+    by_station = {each.station.id: folder for each, folder in zip(work, folders, strict=True)}
+    days = staging.load_days(by_station, [(e.station.id, at) for e in work for at in e.offsets])
     pieces = workspace.pieces("pollutant_daily") if workspace.has("pollutant_daily") else []
-    site_days = days_by_site(piece.read(["aqsid", "date_local"], ["aqsid"]) for piece in pieces)
+    keys = [piece.read(["aqsid", "date_local"], ["aqsid"]) for piece in pieces]
+    site_days = days_by_site(keys)
     registry = pairing.pair(
         sites, possible, site_days, days, settings.min_relative_coverage, has_stations=bool(work)
+    )
+    paired = registry.dropna(subset="weather_station")[staging.PAIR_COLUMNS]
+    joins = []
+    for piece, rows in zip(pieces, keys, strict=True):
+        own = paired[paired["aqsid"].isin(rows["aqsid"].unique().to_pylist())]
+        joins.append(
+            JoinWork(piece, own, {name: by_station[name] for name in own["weather_station"]})
+        )
+    joined = workspace.cache("weather_joins").map(
+        staging.stage_join, joins, [each.stamp for each in joins]
     )
     return Merge(
         _file_table(files),
         Parts(folders),
         _with_accounts(stations, folders),
         registry,
-        days,
-        pieces,
+        Parts(joined),
+        sum(piece.rows for piece in pieces),
     )
 
 

@@ -91,7 +91,7 @@ def key_numbers(merge: Merge) -> dict[str, object]:
         "weather stations": len(merge.stations),
         "station hours": int(merge.stations["n_hours"].sum()),
         "sites in the registry": len(merge.registry),
-        "pollutant days, all kept": sum(piece.rows for piece in merge.pollutant_days),
+        "pollutant days, all kept": merge.n_pollutant_days,
     }
     if sites["weather_coverage"].count():
         numbers["of a typical site's days have weather"] = (

@@ -51,12 +51,14 @@ def days_by_site(batches: Iterable[pa.Table]) -> dict[str, np.ndarray]:
         dates = rows["date_local"].to_numpy()
         for site, own in _rows_by_site(rows):
             found[site].append(dates[own])
-    return {site: np.unique(np.concatenate(parts)) for site, parts in found.items()}
+    return {
+        site: np.unique(np.concatenate(parts).view(np.int64)).view("datetime64[D]")
+        for site, parts in found.items()
+    }
 
 
-def with_weather(daily: pa.Table, registry: pd.DataFrame, weather: WeatherDays) -> pa.Table:
+def with_weather(daily: pa.Table, paired: pd.DataFrame, weather: WeatherDays) -> pa.Table:
     """Return rows of pollutant_daily, unchanged and in order, with their weather beside them."""
-    paired = registry.dropna(subset="weather_station").reset_index(drop=True)
     numbers = {site: number for number, site in enumerate(paired["aqsid"])}
     stations, offsets = paired["weather_station"].tolist(), paired["utc_offset_hours"].tolist()
     dates = daily["date_local"].to_numpy()

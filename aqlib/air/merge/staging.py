@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from aqlib import io, timeseries
 from aqlib.air.merge import site_lists
-from aqlib.air.merge.joining import DAYS_SCHEMA
-from aqlib.air.tables.weather import WEATHER_HOURLY
+from aqlib.air.merge.joining import DAYS_SCHEMA, WeatherDays, with_weather
+from aqlib.air.tables.summaries import POLLUTANT_DAILY
+from aqlib.air.tables.weather import AQ_WEATHER_DAILY, WEATHER_HOURLY
 from aqlib.config.weather import WeatherSettings
 from aqlib.store import Piece, write_part
 from aqlib.store.encoded import constant
@@ -27,6 +29,8 @@ from aqlib.weather.stations import Run, hours_of
 
 CONTENTS, REPORTS, ACCOUNT = "contents.json", "reports.arrows", "account.json"
 MONITOR_ROWS_AT_ONCE = 2_000_000
+DAILY_TEXTS = [column.name for column in POLLUTANT_DAILY.columns if column.type == "text"]
+PAIR_COLUMNS = ["aqsid", "weather_station", "utc_offset_hours", "distance_km"]
 
 
 @dataclass
@@ -72,6 +76,20 @@ class StationWork:
     def stamp(self) -> object:
         folders = sorted({run.handle[0].parent.name for run in self.runs})
         return self.station, self.offsets, folders, len(self.runs)
+
+
+@dataclass(frozen=True)
+class JoinWork:
+    """A piece of pollutant_daily, its sites' PAIR_COLUMNS, and their stations' folders."""
+
+    piece: Piece
+    pairs: pd.DataFrame
+    folders: Mapping[str, Path]
+
+    @property
+    def stamp(self) -> object:
+        names = [folder.name for folder in self.folders.values()]
+        return self.piece.stamp, self.pairs.to_dict("list"), names
 
 
 def stage_file(source: io.Source, folder: Path, settings: WeatherSettings) -> None:
@@ -138,9 +156,23 @@ def load_account(folder: Path) -> dict[str, Any]:
     return dict(json.loads((folder / ACCOUNT).read_bytes()))
 
 
-def load_days(folder: Path, offset: float) -> pa.Table:
-    """Return the days that `stage_station` made."""
-    return pa.ipc.open_stream(_days_path(folder, offset).read_bytes()).read_all()
+def load_days(folders: Mapping[str, Path], wanted: Iterable[tuple[str, float]]) -> WeatherDays:
+    """Return the days that `stage_station` made, for some stations and UTC offsets."""
+    paths = {(station, at): _days_path(folders[station], at) for station, at in wanted}
+    return WeatherDays.of(
+        {key: pa.ipc.open_stream(path.read_bytes()).read_all() for key, path in paths.items()}
+    )
+
+
+def stage_join(work: JoinWork, folder: Path) -> None:
+    """Write one part of aq_weather_daily."""
+    pairs = work.pairs
+    days = load_days(
+        work.folders, zip(pairs["weather_station"], pairs["utc_offset_hours"], strict=True)
+    )
+    write_part(
+        AQ_WEATHER_DAILY, with_weather(work.piece.read(encoded=DAILY_TEXTS), pairs, days), folder
+    )
 
 
 def _days_path(folder: Path, offset: float) -> Path:

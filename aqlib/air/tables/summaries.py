@@ -15,7 +15,8 @@ _LABELS = [PARAMETER_CODE, POLLUTANT_NAME, POLLUTANT_GROUP, COUNTY_NAME, SITE_NA
 
 POLLUTANT_DAILY = Table(
     "pollutant_daily",
-    "Each site's day by parameter, with collocated monitors averaged. Invalid days are kept.",
+    "Each site's day by parameter, with collocated monitors averaged. Invalid days are kept. "
+    "Rows go by pollutant group, then by site.",
     [
         AQSID,
         Column("date_local", "date", "The day, in local standard time", required=True),

@@ -43,7 +43,7 @@ class Study:
         self.workspace.save(tables.WEATHER_HOURLY, merge.hourly)
         self.workspace.save(tables.WEATHER_STATIONS, merge.stations)
         self.workspace.save(tables.SITE_REGISTRY, merge.registry)
-        self.workspace.save(tables.AQ_WEATHER_DAILY, merge.daily())
+        self.workspace.save(tables.AQ_WEATHER_DAILY, merge.daily)
         self.registry = self.workspace.table("site_registry").set_index("aqsid")
         self.daily = self.workspace.table("aq_weather_daily")
         return merge

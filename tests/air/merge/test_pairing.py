@@ -126,7 +126,7 @@ def test_the_batches_can_travel_to_a_cluster(study, monkeypatch):
     with Pickling() as executor:
         monkeypatch.setattr(Workspace, "executor", executor)
         study.merge()
-    assert len(sent) == 3
+    assert len(sent) == 4
     assert study.daily["temp_c_min"].tolist() == [0.6, 3.0, 5.4, 7.8]
 
 

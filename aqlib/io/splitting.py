@@ -1,0 +1,77 @@
+"""Split a block of whole lines into Arrow columns, each named by the number of its field."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from aqlib.io import limits
+
+REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
+FLOAT = pa.float64()
+ROWS_IN_A_LONG_RUN = 16
+
+
+def split_block(
+    block: bytes,
+    delimiter: str,
+    width: int,
+    types: Mapping[str, pa.DataType],
+    steady: Collection[str] = (),
+) -> pa.Table | None:
+    """Return the fields that `types` names, a row per line; None if the lines do not fit that.
+
+    Naming the `steady` fields changes nothing but the speed.
+    """
+    has_quotes = b'"' in block
+    # A full block of floats parses a third faster in pieces that fit the processor's cache.
+    is_in_pieces = FLOAT in types.values() and len(block) > 7 * limits.MB
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(block),
+            arrow_csv.ReadOptions(
+                column_names=[str(field) for field in range(width)],
+                block_size=max(limits.MB, 256 * width) if is_in_pieces else len(block) + 1,
+                use_threads=False,
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, quote_char=has_quotes and '"', ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(
+                column_types={**types, **dict.fromkeys(steady, pa.string())},
+                include_columns=[*types],
+                check_utf8=False,
+            ),
+        ).combine_chunks()
+    except pa.ArrowInvalid:
+        return None
+    if (has_quotes or b"\r" in block) and table.num_rows != _count_lines(block):
+        return None
+    for name in steady:
+        table = table.set_column([*types].index(name), name, _encode_runs(table[name].chunk(0)))
+    return table
+
+
+def steady_fields(table: pa.Table) -> list[str]:
+    """List the repeated fields that seldom change from row to row, as a site's name does."""
+    return [
+        name
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+        if cells.type == REPEATED_TEXT
+        and np.count_nonzero(np.diff(cells.chunk(0).indices)) * ROWS_IN_A_LONG_RUN < len(cells)
+    ]
+
+
+def _count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) + (block[-1] != 10)
+
+
+def _encode_runs(cells: pa.Array) -> pa.DictionaryArray:
+    """Dictionary-encode, hashing only the cells that differ from the one above."""
+    changes = pc.indices_nonzero(pc.not_equal(cells[1:], cells[:-1])) if len(cells) > 1 else []
+    edges = np.concatenate([[0], np.asarray(changes, np.int64) + 1, [len(cells)]])
+    encoded = cells.take(edges[:-1]).dictionary_encode()
+    indices = encoded.indices.to_numpy().repeat(np.diff(edges))
+    return pa.DictionaryArray.from_arrays(indices, encoded.dictionary, safe=False)
