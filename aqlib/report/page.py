@@ -28,6 +28,7 @@ NOTEBOOK_STYLE = """<style>
 .answer, p.warning { padding: .5em 1em; border-left: 4px solid #0072b2; background: #0072b21a }
 p.warning { border-color: #e69f00; background: #e69f001a }
 .answer .headline, .answer .synthetic, p.caption, .numbers dd { font-weight: 600 }
+.scroll table td:not(.number), .scroll table th:not(.number) { text-align: left }
 dl.numbers { display: flex; flex-wrap: wrap; gap: 1em 3em }
 dl.numbers dt, dl.numbers dd { float: none; width: auto; margin: 0 }
 </style>"""
