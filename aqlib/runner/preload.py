@@ -3,9 +3,11 @@
 Nothing here may start a thread or open a connection, so DuckDB is left out.
 """
 
+import atexit
 import gc
 import importlib
 import os
+import shutil
 import signal
 
 MODULES = (
@@ -19,6 +21,8 @@ MODULES = (
 )
 
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the runner to handle.
+if private := os.environ.get("AQLIB_PRIVATE_FOLDER"):  # The server outlives a killed runner.
+    atexit.register(shutil.rmtree, private, ignore_errors=True)
 # Modules live for good, so searching them for garbage is wasted, now and in every kernel.
 gc.disable()
 for name in MODULES:

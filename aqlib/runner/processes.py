@@ -9,8 +9,9 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing import connection, forkserver, util
 from multiprocessing.process import BaseProcess
@@ -35,6 +36,7 @@ def prepare() -> None:
     before = dict(os.environ)
     # The server must find the modules that this process finds, and none in the working directory.
     os.environ.update(KERNEL_VARIABLES, PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(sys.path))
+    os.environ["AQLIB_PRIVATE_FOLDER"] = str(private_folder())
     try:
         forkserver.ensure_running()
     finally:
@@ -52,9 +54,9 @@ def start(
     """Start a kernel that works in `folder`, can import from `modules` and prints to `log`."""
     context: Any = multiprocessing.get_context(START_METHOD)
     environment = {**os.environ, **variables, **KERNEL_VARIABLES}
-    arguments = ["-f", str(connection_file), *KERNEL_ARGUMENTS]
     process: BaseProcess = context.Process(
-        target=_be_a_kernel, args=(arguments, folder, modules, environment, log, private_folder())
+        target=_be_a_kernel,
+        args=(connection_file, folder, modules, environment, log, private_folder()),
     )
     process.start()
     return process
@@ -80,7 +82,7 @@ def _kill(process_id: int) -> None:
 
 
 def _be_a_kernel(
-    arguments: Sequence[str],
+    connection_file: Path,
     folder: Path,
     modules: Path,
     environment: Mapping[str, str],
@@ -95,6 +97,8 @@ def _be_a_kernel(
             os.dup2(file.fileno(), stream)
     _set_environment(environment)
     os.chdir(folder)
+    # A kernel is killed and never tidies up, so its temporary files go where the runner does.
+    tempfile.tempdir = str(connection_file.parent)
     sys.path.insert(0, str(modules))
     # A notebook's own pools then behave as they do in JupyterLab.
     multiprocessing.set_start_method(None, force=True)
@@ -106,7 +110,7 @@ def _be_a_kernel(
             self.parent_handle = 1  # A kernel with no parent prints how to connect by hand.
             super().log_connection_info()
 
-    QuietKernelApp.launch_instance(list(arguments))
+    QuietKernelApp.launch_instance(["-f", str(connection_file), *KERNEL_ARGUMENTS])
 
 
 def _end_with_the_runner(private: Path) -> None:

@@ -71,7 +71,7 @@ class Results:
         self._remove_outputs(notebook, keep=result.trace.wrote)
         (scratch / RESULT_FILE).write_text(json.dumps(asdict(result)), encoding="utf-8")
         with atomic.replacing(self.folder / notebook.stem) as draft:
-            scratch.rename(draft)
+            atomic.move(scratch, draft)
         return self.folder / notebook.stem
 
     def forget(self, notebook: Notebook) -> None:
