@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aqlib.errors import InputError
+from aqlib.errors import InputError, in_plain_words
 
 if TYPE_CHECKING:
     from aqlib.location import Location
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None, default_workspace: Path | None 
     except (InputError, OSError) as error:
         from aqlib.provenance import redact
 
-        print(f"Error: {redact(str(error))}", file=sys.stderr)
+        print(f"Error: {redact(in_plain_words(str(error)))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)

@@ -1,6 +1,7 @@
 """The one error that a user's mistake raises."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -10,6 +11,17 @@ class InputError(Exception):
     def _render_traceback_(self) -> list[str]:
         # IPython shows this in place of a traceback.
         return [f"InputError: {self}"]
+
+
+def in_plain_words(message: str) -> str:
+    """Reword a full disk, which Python, Arrow and DuckDB each report in their own way.
+
+    >>> in_plain_words("OSError: [Errno 28] Error writing bytes to file.")
+    'The disk is full. Free some space, then run again.'
+    """
+    signs = r"\[Errno 28\]|\[WinError 112\]|No space left on device|Disk quota exceeded"
+    is_full = re.search(signs, message, re.IGNORECASE)
+    return "The disk is full. Free some space, then run again." if is_full else message
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from aqlib.errors import in_plain_words
 from aqlib.io import atomic
 from aqlib.location import RUN_VARIABLE, WORKSPACE_VARIABLE
 from aqlib.provenance import redact
@@ -69,7 +70,7 @@ def attempt(
         inputs=_each_input(trace.read, results),
         findings=[out.data[FINDING_TYPE] for out in outputs if FINDING_TYPE in out.get("data", {})],
     )
-    error = error and redact(error, location.home)
+    error = error and redact(in_plain_words(error), location.home)
     _write_logs(notebook, executed, result, error, redact(printed, location.home), location.data)
     (scratch / BODY_FILE).write_text(_body(executed), encoding="utf-8")
     if error:

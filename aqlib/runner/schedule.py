@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from aqlib.errors import in_plain_words
 from aqlib.io.sources import files_under
 from aqlib.parallel import THREADS
 from aqlib.provenance import redact
@@ -120,7 +121,7 @@ class Schedule:
             )
         except Exception as error:
             message = redact(f"{type(error).__name__}: {error}", self.results.location.home)
-            return Outcome(notebook, "failed", message)
+            return Outcome(notebook, "failed", in_plain_words(message))
         if outcome.status == "ran":
             outcome.message = _stale_notice(
                 [name for name in notebook.after if name in self._stale]

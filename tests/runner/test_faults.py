@@ -14,9 +14,10 @@ import pytest
 from aqlib import Workspace
 
 HOLD = """
-import os, pathlib, time
+import os, pathlib, tempfile, time
 import pandas as pd
 text = (step.raw("air") / "in.txt").read_text()
+pathlib.Path("temporary").write_bytes(os.fsencode(tempfile.mkdtemp()))
 pathlib.Path("pid").write_text(str(os.getpid()))
 pathlib.Path("holding").touch()
 while text == "slow" and not pathlib.Path("release").exists():
@@ -75,6 +76,7 @@ def test_a_killed_run_leaves_old_tables_and_nothing_else(
         assert says in output
         assert "Traceback" not in output
         assert all(map(has_ended, family))
+    assert not os.path.lexists((home / "temporary").read_bytes())
     assert Workspace(home).table("first")["text"].tolist() == ["old"]
     assert run_all(home).returncode == 0
     assert Workspace(home).table("first")["text"].tolist() == ["slow"]
@@ -93,18 +95,19 @@ def test_a_second_run_is_refused_and_a_changed_file_is_noticed(home, add_noteboo
     assert Workspace(home).table("first")["text"].tolist() == ["new"]
 
 
-@posix
+@pytest.mark.skipif(not os.path.lexists("/dev/full"), reason="it needs Linux's full device")
 def test_a_disk_that_fills_leaves_the_old_table(chain, add_notebook, run_all):
-    assert run_all(chain, "--only", "air/10").returncode == 0
-    # A limit on file size fails a write halfway, just as a full disk does.
+    Workspace(chain).save("first", pd.DataFrame({"text": ["old"]}))
     code = """
-import resource, numpy as np, pandas as pd
-resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-step.save("first", pd.DataFrame({"noise": np.random.default_rng(0).random(100_000)}))
+import pandas as pd, pyarrow as pa
+def batches():
+    yield pd.DataFrame({"text": ["new"]})
+    pa.OSFile("/dev/full", "wb").write(b"Arrow's own error")
+step.save("first", batches())
 """
     add_notebook("air/10_copy", code, raw=["air"], writes=["first"])
     result = run_all(chain)
     assert result.returncode == 1
-    assert "File too large" in result.stderr
-    assert Workspace(chain).table("first")["text"].tolist() == ["one"]
+    assert "air/10_copy failed: The disk is full. Free some space" in result.stderr
+    assert Workspace(chain).table("first")["text"].tolist() == ["old"]
     assert list(chain.rglob(".unfinished*")) == []
