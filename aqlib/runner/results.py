@@ -3,7 +3,7 @@
 import json
 import os
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -48,10 +48,12 @@ class Outcome:
 class Results:
     """The last good result of each notebook, under data/_cache/steps/."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, *, is_preview: bool = False) -> None:
         self.location = location
         self.folder = location.cache / "steps"
         self.fingerprints = Fingerprints(location.cache / "fingerprints.json")
+        # A preview changes nothing, so it need look at each path only once.
+        self._digest = cache(self.fingerprints.of) if is_preview else self.fingerprints.of
 
     def recipe(self, notebook: Notebook) -> str:
         """Digest the code that a notebook runs, and whether its pages are labelled synthetic."""
@@ -105,7 +107,7 @@ class Results:
 
     def stamp(self, name: str) -> str:
         """Return the digest of a path in the workspace."""
-        return self.fingerprints.of(self.location.home / name)
+        return self._digest(self.location.home / name)
 
     def _remove_outputs(self, notebook: Notebook, keep: dict[str, str]) -> None:
         previous = self.load(notebook)

@@ -21,7 +21,7 @@ INTERRUPTED_EXIT = 130
 
 def dry_run(location: Location, options: Options) -> int:
     """Print what a run would do."""
-    schedule = _schedule(location, options)
+    schedule = _schedule(Results(location, is_preview=True), options)
     if location.is_sample:
         print("Using the synthetic sample in data/sample/.")
     width = max(len(notebook.id) for notebook in schedule.notebooks)
@@ -33,7 +33,7 @@ def dry_run(location: Location, options: Options) -> int:
 def run(location: Location, options: Options) -> int:
     """Run the suite, and return the command's exit status."""
     started, clock = dt.datetime.now().astimezone(), time.perf_counter()
-    schedule = _schedule(location, options)
+    schedule = _schedule(Results(location), options)
     reports = location.home / "reports"
     with location.lock():
         for folder in (reports, schedule.results.folder, *location.data.glob("*/")):
@@ -60,10 +60,10 @@ def run(location: Location, options: Options) -> int:
     return INTERRUPTED_EXIT if "interrupted" in statuses else int("failed" in statuses)
 
 
-def _schedule(location: Location, options: Options) -> Schedule:
-    notebooks = load_plan(location.notebooks, location.settings)
+def _schedule(results: Results, options: Options) -> Schedule:
+    notebooks = load_plan(results.location.notebooks, results.location.settings)
     selected = select(notebooks, options.only, options.skip)
-    return Schedule(notebooks, selected, Results(location), options)
+    return Schedule(notebooks, selected, results, options)
 
 
 def _generate_sample(location: Location, schedule: Schedule) -> None:

@@ -11,15 +11,20 @@ import pyarrow.dataset as ds
 from pyarrow.fs import LocalFileSystem
 
 from aqlib.errors import InputError, did_you_mean
+from aqlib.store.frames import plain_schema
 from aqlib.store.parquet import Stored
 
 
-def dataset(stored: Stored) -> ds.Dataset:
+def dataset(stored: Stored, encoded: Sequence[str] = ()) -> ds.Dataset:
     """Return the table as an Arrow dataset that skips the partitions a filter rules out."""
+    schema = pa.schema(
+        field.with_type(pa.dictionary(pa.int32(), field.type)) if field.name in encoded else field
+        for field in stored.schema
+    )
     return ds.FileSystemDataset.from_paths(
         [str(piece.path) for piece in stored.pieces],
-        schema=stored.schema,
-        format=ds.ParquetFileFormat(),
+        schema=schema,
+        format=ds.ParquetFileFormat(dictionary_columns=encoded),
         filesystem=LocalFileSystem(),
         partitions=[
             _all_of([_matches(stored.schema, *item) for item in piece.partition.items()])
@@ -35,7 +40,13 @@ def read(stored: Stored, columns: Sequence[str] | None, filters: Mapping[str, An
             hint = did_you_mean(name, stored.schema.names)
             raise InputError(f"The table has no column {name!r}. {hint}")
     condition = _all_of([_matches(stored.schema, *item) for item in filters.items()])
-    return dataset(stored).to_table(columns=columns and list(columns), filter=condition)
+    # Text is spelled out only for the rows that pass.
+    known = {*filters, *(name for piece in stored.pieces[:1] for name in piece.partition)}
+    text = [f.name for f in stored.schema if f.type == pa.string() and f.name not in known]
+    rows = dataset(stored, text if filters else ()).to_table(
+        columns=columns and list(columns), filter=condition
+    )
+    return rows.cast(plain_schema(rows.schema))
 
 
 def _all_of(conditions: list[ds.Expression]) -> ds.Expression:
