@@ -4,7 +4,7 @@ import io
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -13,6 +13,8 @@ from urllib.parse import quote, quote_plus, urljoin
 import requests
 import tenacity
 from rich.progress import Progress
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 
 from aqlib.config.fetch import FetchSettings
 from aqlib.errors import InputError
@@ -142,8 +144,7 @@ class Client:
         def once() -> int | None:
             # Not HEAD: links that are signed for GET refuse it.
             with self._open(service, path, None) as reply:
-                length = reply.headers.get("Content-Length", "")
-                return int(length) if length.isdecimal() else None
+                return reply.raw.length_remaining
 
         return self._persist(service, path, None, once)
 
@@ -242,8 +243,7 @@ class Client:
             yield reply
 
     def _receive(self, reply: requests.Response, sink: IO[bytes], label: str, most: int) -> None:
-        length = reply.headers.get("Content-Length", "")
-        task = self._progress.add_task(label, total=int(length) if length.isdecimal() else None)
+        task = self._progress.add_task(label, total=reply.raw.length_remaining)
         try:
             for chunk in reply.iter_content(limits.MB):
                 sink.write(chunk)
@@ -262,10 +262,13 @@ def _raise_for(reply: requests.Response, service: Service) -> None:
     if service.judge_error:
         service.judge_error(status, body)
     if status in WORTH_RETRYING or status in (202, 204):
-        asked = reply.headers.get("Retry-After", "")
-        seconds = int(asked) if asked.isdecimal() else 0
+        seconds = 0.0
+        with suppress(InvalidHeader):
+            seconds = Retry().get_retry_after(reply.raw) or 0
         if seconds > LONGEST_WAIT_SECONDS:
-            raise Refused(f"HTTP {status}; it asks for a pause of {seconds} s. Run fetch later.")
+            raise Refused(
+                f"HTTP {status}; it asks for a pause of {seconds:.0f} s. Run fetch later."
+            )
         raise BadReply(f"HTTP {status}", seconds)
     if status in (404, 410):
         raise NotFound(f"there is no such file (HTTP {status}).")

@@ -83,6 +83,12 @@ def test_pacing_and_retry_after_are_kept(replay, client):
     assert third - second >= 0.2
 
 
+def test_a_pause_until_a_far_date_ends_the_tries(replay, client, service):
+    replay.serve("/a", (503, b"", {"Retry-After": "Fri, 31 Dec 2094 23:59:59 GMT"}), BODY)
+    with pytest.raises(Refused, match="asks for a pause"):
+        client.get(service, "a", check=bytes)
+
+
 def test_a_silent_server_times_out(replay, service):
     replay.serve("/a", lambda request: time.sleep(0.5) or BODY)
     client = Client(FetchSettings(attempts=1, timeout_seconds=0.05))
