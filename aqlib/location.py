@@ -11,7 +11,7 @@ from typing import Any
 from aqlib.config import Settings, load_settings
 from aqlib.errors import InputError
 from aqlib.io import atomic
-from aqlib.io.sources import files_under
+from aqlib.io.discovery import files_under
 from aqlib.provenance import PACKAGE
 from aqlib.store.version import check_version
 from aqlib.studies import RAW_FOLDERS

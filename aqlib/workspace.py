@@ -18,8 +18,9 @@ from aqlib import trace
 from aqlib.config import Settings
 from aqlib.errors import InputError, did_you_mean
 from aqlib.io import atomic
+from aqlib.io.discovery import discover
 from aqlib.io.fingerprints import Fingerprints, digest
-from aqlib.io.sources import Source, discover
+from aqlib.io.sources import Source
 from aqlib.location import locate, run_context
 from aqlib.parallel import cluster_executor
 from aqlib.runner.plan import RUN_HISTORY, maker_of, signs_of_tables

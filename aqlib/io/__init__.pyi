@@ -4,6 +4,6 @@ from .delimited import Header as Header
 from .delimited import find_header as find_header
 from .delimited import normalise as normalise
 from .delimited import read_cells as read_cells
-from .sources import Paths as Paths
+from .discovery import Paths as Paths
+from .discovery import discover as discover
 from .sources import Source as Source
-from .sources import discover as discover

@@ -49,3 +49,17 @@ def swells(stream: Any) -> bool:
         with suppress(*DAMAGE):
             return len(igzip.open(io.BytesIO(start)).read(most)) == most
     return False
+
+
+def excess(packed_bytes: int, n_bytes: int, n_files: int = 1) -> str | None:
+    """Say which limit an archive is past, if any."""
+    allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_UNPACK_RATIO * packed_bytes)
+    allowed = min(allowed, limits.MAX_UNPACKED_BYTES)
+    if n_bytes > allowed:
+        return (
+            f"it unpacks to over {allowed // limits.MB:,} MB, the limit for a file of its size. "
+            "If it is real data, unpack or split it first."
+        )
+    if n_files > limits.MAX_ARCHIVED_FILES:
+        return f"it holds over {limits.MAX_ARCHIVED_FILES:,} files, the limit. Split it."
+    return None

@@ -9,7 +9,7 @@ from pathlib import Path
 import xxhash
 
 from aqlib.io.atomic import replacing
-from aqlib.io.sources import files_under
+from aqlib.io.discovery import files_under
 from aqlib.parallel import map_batches
 
 ABSENT = "absent"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aqlib.config import Settings
 from aqlib.errors import InputError, did_you_mean
-from aqlib.io.sources import files_under
+from aqlib.io.discovery import files_under
 from aqlib.studies import STUDIES
 
 RUN_HISTORY = "pipeline_runs"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from aqlib.io import atomic
+from aqlib.io.discovery import files_under
 from aqlib.io.fingerprints import Fingerprints, digest
-from aqlib.io.sources import files_under
 from aqlib.location import Location
 from aqlib.provenance import code_fingerprint
 from aqlib.runner.plan import Notebook

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from aqlib.errors import in_plain_words
-from aqlib.io.sources import files_under
+from aqlib.io.discovery import files_under
 from aqlib.parallel import THREADS
 from aqlib.provenance import redact
 from aqlib.runner.plan import Notebook

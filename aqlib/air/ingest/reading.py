@@ -30,7 +30,8 @@ from aqlib.aqs.parameters import WEATHER, parameter_code
 from aqlib.aqs.units import unit_name
 from aqlib.config.air import AirSettings
 from aqlib.errors import InputError
-from aqlib.io.sources import Paths, Source, discover
+from aqlib.io.discovery import Paths, discover
+from aqlib.io.sources import Source
 from aqlib.parallel import map_batches
 from aqlib.store.encoded import derive, tally
 from aqlib.store.frames import to_frame
