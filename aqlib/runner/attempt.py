@@ -32,7 +32,7 @@ def attempt(
 ) -> Outcome:
     """Run a notebook. Whatever happens, it leaves a log and as much of its page as it made."""
     location, started = results.location, time.perf_counter()
-    scratch = results.folder / f"{atomic.UNFINISHED}{notebook.stem}"
+    scratch = results.scratch(notebook)
     scratch.mkdir(parents=True)
     previous = results.load(notebook)
     # Tables share their files with the cache, so damage to one is damage to both.

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ from aqlib.io.fingerprints import Fingerprints, digest
 from aqlib.location import Location
 from aqlib.provenance import code_fingerprint
 from aqlib.runner.plan import Notebook
-from aqlib.trace import Trace
+from aqlib.trace import Trace, read_trace
 
 Status = Literal["ran", "unchanged", "skipped", "not selected", "blocked", "failed", "interrupted"]
 RESULT_FILE, BODY_FILE = "result.json", "body.html"
@@ -81,6 +82,19 @@ class Results:
         self._remove_outputs(notebook, keep={})
         atomic.remove(self.folder / notebook.stem)
 
+    def recover(self, notebooks: Iterable[Notebook]) -> None:
+        """Clear away failed and killed attempts, noting what they wrote for the next to replace."""
+        for notebook in notebooks:
+            if wrote := read_trace(self.scratch(notebook)).wrote:
+                stamps = self._strays(notebook) | {name: self.stamp(name) for name in wrote}
+                with atomic.replacing(self._strays_file(notebook)) as draft:
+                    draft.write_text(json.dumps(stamps), encoding="utf-8")
+        atomic.recover(self.folder)
+
+    def scratch(self, notebook: Notebook) -> Path:
+        """Return the folder of a notebook's attempt in progress."""
+        return self.folder / f"{atomic.UNFINISHED}{notebook.stem}"
+
     def why_run(self, notebook: Notebook) -> str | None:
         """Say why the last result no longer holds; None if it does."""
         result = self.load(notebook)
@@ -90,6 +104,8 @@ class Results:
             return "it has not run yet"
         if result.recipe != self.recipe(notebook):
             return "code changed"
+        if self._strays_file(notebook).exists():
+            return "its last run did not finish"
         if result.trace.outside:
             return f"{min(result.trace.outside)} may have changed"
         for name, stamp in result.trace.setting.items():
@@ -111,10 +127,19 @@ class Results:
 
     def _remove_outputs(self, notebook: Notebook, keep: dict[str, str]) -> None:
         previous = self.load(notebook)
-        for name, stamp in previous.trace.wrote.items() if previous else ():
+        wrote = previous.trace.wrote if previous else {}
+        for name, stamp in (wrote | self._strays(notebook)).items():
             # One that has changed since is no longer this notebook's to remove.
             if name not in keep and self.stamp(name) == stamp:
                 atomic.remove(self.location.home / name)
+        atomic.remove(self._strays_file(notebook))
+
+    def _strays(self, notebook: Notebook) -> dict[str, str]:
+        path = self._strays_file(notebook)
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def _strays_file(self, notebook: Notebook) -> Path:
+        return self.folder / f"{notebook.stem} strays.json"
 
     @cached_property
     def _helper_modules(self) -> str:

@@ -36,9 +36,10 @@ def run(location: Location, options: Options) -> int:
     schedule = _schedule(Results(location), options)
     reports = location.home / "reports"
     with location.lock():
-        for folder in (reports, schedule.results.folder, *location.data.glob("*/")):
+        for folder in (reports, *location.data.glob("*/")):
             if folder.name != "raw":
                 atomic.recover(folder)
+        schedule.results.recover(schedule.notebooks)
         if location.is_sample:
             print("Using the synthetic sample in data/sample/.", flush=True)
             _generate_sample(location, schedule)
@@ -53,7 +54,7 @@ def run(location: Location, options: Options) -> int:
         _print_summary(outcomes, time.perf_counter() - clock)
         publish(outcomes, facts, folder)
         record_run(location, folder.name, started, outcomes, facts)
-        atomic.recover(schedule.results.folder)
+        schedule.results.recover(schedule.notebooks)
         schedule.results.fingerprints.save(forget_unused=True)
     print(f"Report: {folder / 'index.html'}")
     statuses = {outcome.status for outcome in outcomes}

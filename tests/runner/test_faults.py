@@ -111,3 +111,21 @@ step.save("first", batches())
     assert "air/10_copy failed: The disk is full. Free some space" in result.stderr
     assert Workspace(chain).table("first")["text"].tolist() == ["old"]
     assert list(chain.rglob(".unfinished*")) == []
+
+
+def test_what_only_a_failed_run_wrote_goes_with_the_file_that_caused_it(
+    home, add_notebook, run_all
+):
+    code = """
+import pandas as pd
+text = (step.raw("air") / "in.txt").read_text()
+step.save(f"from_{text}", pd.DataFrame({"n": [1]}))
+assert text != "bad"
+"""
+    add_notebook("air/10_split", code, raw=["air"], writes=["from_*"])
+    Workspace(home).save("from_me", pd.DataFrame({"n": [2]}))
+    for text, status in (("bad", 1), ("good", 0)):
+        (home / "data/raw/air/in.txt").write_text(text)
+        assert run_all(home).returncode == status
+    assert Workspace(home).tables()["table"].tolist() == ["from_good", "from_me", "pipeline_runs"]
+    assert [path.stem for path in sorted(home.glob("data/csv/*"))] == ["from_good", "from_me"]
