@@ -9,6 +9,7 @@ import importlib
 import os
 import shutil
 import signal
+import sys
 
 MODULES = (
     "ipykernel.kernelapp",
@@ -30,4 +31,5 @@ for name in MODULES:
 gc.freeze()
 gc.enable()
 # Otherwise every notebook would draw the same "random" numbers.
-os.register_at_fork(after_in_child=importlib.import_module("numpy.random").seed)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=importlib.import_module("numpy.random").seed)

@@ -15,6 +15,7 @@ from aqlib.report.site import SYNTHETIC_NOTICE
 ELSEWHERE = {
     "TZ": "Pacific/Kiritimati",
     "LC_ALL": "C",
+    "OMP_NUM_THREADS": "1",
     "PYTHONUTF8": "0",
     "PYTHONCOERCECLOCALE": "0",
 }
