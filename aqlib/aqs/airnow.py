@@ -16,7 +16,7 @@ from aqlib.aqs.clocks import standard_offset
 from aqlib.aqs.formats import ROW_SCHEMA, Block, Format, ReadOptions
 from aqlib.aqs.layouts import Layout
 from aqlib.aqs.parameters import CODES_BY_NAME
-from aqlib.aqs.rows import DATE_ORDER_SETTING, HOUR, site_facts, to_block
+from aqlib.aqs.rows import HOUR, site_facts, to_block
 from aqlib.io.cells import Cells
 from aqlib.io.delimited import Header, find_header, normalise, read_cells
 from aqlib.io.sources import Source
@@ -73,7 +73,7 @@ PACIFIC_STATE_CODES = ("66", "69")
 
 def bare_file(source: Source) -> Format | None:
     """Recognise HourlyData and monitoring_site_locations, which have no headings."""
-    head = source.head[:4000]
+    head = re.sub("\r\n?", "\n", source.head[:4000])
     if start := _first_record(HOURLY_LINE, head):
         positions = {name: field for field, name in enumerate(HOURLY_FIELDS[:-1])}
         header = Header(*start, HOURLY_FIELDS, positions, len(HOURLY_FIELDS))
@@ -105,17 +105,14 @@ def named_columns(source: Source) -> Format | None:
 
 def _hourly_blocks(source: Source, header: Header, options: ReadOptions) -> Iterator[Block]:
     # Only a spreadsheet can have changed the order of the dates, and it never writes pipes.
-    order = "month-first" if header.delimiter == "|" else options.date_order
-    for cells in read_cells(
-        source, header, date_order=order, date_order_setting=DATE_ORDER_SETTING
-    ):
+    if header.delimiter == "|":
+        options = replace(options, date_order="month-first")
+    for cells in options.cells(source, header):
         yield _block(cells, options)
 
 
 def _named_blocks(source: Source, header: Header, options: ReadOptions) -> Iterator[Block]:
-    for cells in read_cells(
-        source, header, date_order=options.date_order, date_order_setting=DATE_ORDER_SETTING
-    ):
+    for cells in options.cells(source, header):
         for name in filter(cells.__contains__, NAMED_POLLUTANTS):
             stated = {
                 "parameter": constant(name, len(cells)),

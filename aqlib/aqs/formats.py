@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from aqlib.config.base import DateOrder
+from aqlib.io import Cells, Header, Source, read_cells
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 UNSTATED_DURATION = 0
@@ -43,6 +44,12 @@ class ReadOptions:
 
     date_order: DateOrder | None = None
     utc_offset_hours: float | None = None
+
+    def cells(self, source: Source, header: Header) -> Iterator[Cells]:
+        """Yield a table's rows, with this order of day and month."""
+        return read_cells(
+            source, header, date_order=self.date_order, date_order_setting="air.date_order"
+        )
 
 
 @dataclass

@@ -17,10 +17,10 @@ from aqlib.aqs.codes import DAY
 from aqlib.aqs.formats import Block, Format, ReadOptions
 from aqlib.aqs.layouts import Layout
 from aqlib.aqs.parameters import CODES_BY_NAME, WEATHER, parameter
-from aqlib.aqs.rows import DATE_ORDER_SETTING, HOUR, to_block
+from aqlib.aqs.rows import HOUR, to_block
 from aqlib.aqs.summaries import PEAK_GROUPS
 from aqlib.io.cells import Cells
-from aqlib.io.delimited import Header, find_header, normalise, read_cells
+from aqlib.io.delimited import Header, find_header, normalise
 from aqlib.io.numbers import padded_code
 from aqlib.io.sources import Source
 from aqlib.store.encoded import derive, look_up, tally
@@ -53,12 +53,7 @@ def export(source: Source) -> Format | None:
 
 
 def _blocks(source: Source, header: Header, options: ReadOptions) -> Iterator[Block]:
-    blocks = [
-        _named(cells)
-        for cells in read_cells(
-            source, header, date_order=options.date_order, date_order_setting=DATE_ORDER_SETTING
-        )
-    ]
+    blocks = [_named(cells) for cells in options.cells(source, header)]
     ends = [_utc_ends(cells) for cells in blocks]
     lengths = _usual_minutes(blocks, ends) if blocks else {}
     for cells, end in zip(blocks, ends, strict=True):

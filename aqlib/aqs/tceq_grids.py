@@ -18,10 +18,11 @@ import pyarrow as pa
 from aqlib.aqs.formats import Block, Format, ReadOptions
 from aqlib.aqs.layouts import Layout
 from aqlib.aqs.parameters import CODES_BY_NAME, PARAMETERS, parameter
-from aqlib.aqs.rows import DATE_ORDER_SETTING, HOUR, to_block
+from aqlib.aqs.rows import HOUR, to_block
 from aqlib.io.cells import Cells
-from aqlib.io.delimited import HEADER_SEARCH_LINES, Header, normalise, read_cells
+from aqlib.io.delimited import HEADER_SEARCH_LINES, Header, normalise
 from aqlib.io.sources import Source
+from aqlib.io.times import ENGLISH
 from aqlib.store.encoded import constant, derive
 
 LAYOUT = Layout("TCEQ monthly grid", ["value"], data_source="TCEQ", rank=5, is_regulatory=False)
@@ -41,8 +42,7 @@ UNIT_WORDS = {
     **dict.fromkeys(["ppbc", "partsperbillioncarbon"], "ppbC"),
     **dict.fromkeys(["ppm", "partspermillion"], "ppm"),
 }
-MONTHS = "january february march april may june july august september october november december"
-MONTH_NUMBERS = {name[:n]: k for k, name in enumerate(MONTHS.split(), 1) for n in (3, None)}
+MONTH_NUMBERS = {name.lower(): k for k, names in enumerate(ENGLISH.MONTHS, 1) for name in names}
 FILLER = {"tceq", "autogc", "monthly", "summary", "hourly", "data", "export", "download"}
 LONGEST_NAME_WORDS = 5
 
@@ -81,9 +81,7 @@ def _blocks(source: Source, header: Header, title: str, options: ReadOptions) ->
         "units_of_measure": _stated(source, "unit", labels, partial(_phrases, UNIT_WORDS), unit),
         "duration_minutes": "60",
     }
-    for cells in read_cells(
-        source, header, date_order=options.date_order, date_order_setting=DATE_ORDER_SETTING
-    ):
+    for cells in options.cells(source, header):
         starts = np.add.outer(np.arange(24) * HOUR, _days(cells, labels)).ravel()
         text = pa.concat_arrays([cells.text(hour).cast(pa.string()) for hour in HOURS])
         columns = {key: constant(value, len(text)) for key, value in stated.items()} | {

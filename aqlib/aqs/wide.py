@@ -10,8 +10,8 @@ from aqlib.aqs.codes import site_id
 from aqlib.aqs.formats import Block, Format, ReadOptions
 from aqlib.aqs.layouts import COLUMNS, Layout
 from aqlib.aqs.parameters import CODES_BY_NAME, WEATHER, parameter
-from aqlib.aqs.rows import DATE_ORDER_SETTING, to_block
-from aqlib.io.delimited import Header, find_header, normalise, read_cells
+from aqlib.aqs.rows import to_block
+from aqlib.io.delimited import Header, find_header, normalise
 from aqlib.io.sources import Source
 from aqlib.store.encoded import constant
 
@@ -50,9 +50,7 @@ def _blocks(
     options: ReadOptions,
 ) -> Iterator[Block]:
     header = replace(header, positions={**header.positions, **{str(n): n for n in measured}})
-    for cells in read_cells(
-        source, header, date_order=options.date_order, date_order_setting=DATE_ORDER_SETTING
-    ):
+    for cells in options.cells(source, header):
         sites = cells.decode("aqsid", site_id).dictionary.to_pylist()
         zone = ZONE_HEADINGS.get(normalise(cells.headings["date_local"]))
         if options.utc_offset_hours is None and not any(map(standard_offset, sites)):

@@ -13,7 +13,7 @@ from dateutil.parser import parserinfo
 
 from aqlib.config.base import DateOrder
 from aqlib.io import limits
-from aqlib.io.numbers import BadCell, is_missing
+from aqlib.io.numbers import BadCell, is_missing, ungrouped
 
 ZONE = r"\s*(?:Z|(?:UTC|GMT)?\s?[-+]\d{1,2}(?::?\d\d)?|UTC|GMT)(?: UTC)?"
 STAMP = rf"(?is)^(?P<date>.*?)(?:[T\s,_]+(?P<clock>\d{{1,2}}:\d\d.*?)(?:{ZONE})?)?$"
@@ -162,6 +162,8 @@ def _order_shown(dates: list[str], usual: DateOrder | None, setting: str) -> Dat
 
 
 def _date(text: str, order: DateOrder | None) -> dt.datetime:
+    if re.fullmatch(r"\d\d(\D\d{3}){2}", text):  # 20230713, shown as a number.
+        text = ungrouped(text)
     if SPREADSHEET_SERIAL.fullmatch(text):
         seconds = round(float(text.replace(",", ".")) * 86400)
         return SPREADSHEET_EPOCH + dt.timedelta(seconds=seconds)

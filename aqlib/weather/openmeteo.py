@@ -69,14 +69,6 @@ HOURLY_VARIABLES = (
     "precipitation",
     "shortwave_radiation",
 )
-DAILY_VARIABLES = (
-    "temperature_2m_max",
-    "temperature_2m_min",
-    "temperature_2m_mean",
-    "relative_humidity_2m_mean",
-    "precipitation_sum",
-)
-MAX_WEIGHT = 5000
 
 _UNITS = HOURLY_UNITS | DAILY_UNITS
 # Without underscores, the older names (windspeed_10m, dewpoint_2m) equal the present ones.

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from aqlib.io import Cells
+from aqlib.config.weather import WeatherSettings
+from aqlib.io import Cells, Header, Source, read_cells
 from aqlib.io.limits import FIRST_YEAR, LAST_YEAR
 from aqlib.store.encoded import combinations
 from aqlib.weather.places import is_on_earth
 
+DATE_ORDER_SETTING = "weather.date_order"
 # Among the reports of one hour, a lower rank is preferred.
 ROUTINE, SYNOPTIC, SPECIAL = 0, 1, 2
 # Enough rows that each station's share of an interleaved file is worth handling by itself.
@@ -44,6 +46,19 @@ class Reports:
     def of_one(cls, station: Station, columns: Mapping[str, Any]) -> "Reports":
         """Return reports that all come from one station."""
         return cls([station], np.zeros(len(columns["time"]), np.int64), columns)
+
+
+def cells_of(
+    source: Source, header: Header, settings: WeatherSettings, **options: Any
+) -> Iterator[Cells]:
+    """Yield a table's rows, with the settings' order of day and month."""
+    return read_cells(
+        source,
+        header,
+        date_order=settings.date_order,
+        date_order_setting=DATE_ORDER_SETTING,
+        **options,
+    )
 
 
 def stations_of(cells: Cells, source: str, unnamed: str | None = None) -> tuple[list[Station], Any]:

@@ -190,3 +190,14 @@ def test_epas_real_site_list(reference):
         32.437458,
         -6,
     ]
+
+
+def test_a_compact_date_shown_with_thousands_separators(tmp_path):
+    path = written(tmp_path, "rd.csv", OBSERVATIONS["rd.csv"].replace("20230713", "20,230,713"))
+    assert air.read(path)["datetime"][0] == pd.Timestamp("2023-07-13 03:00")
+
+
+def test_airnows_named_columns_are_not_taken_for_its_sites(tmp_path):
+    text = "AQSID,SiteName,EPARegion,DataSource,Status,GMTOffset,ValidDate,ValidTime,NO2,NO2_Unit\r"
+    text += "060690003,Peak,R9,An agency,Active,-8,07/13/2023,03:00,7,PPB\r"
+    assert air.read(written(tmp_path, "a.csv", text))["value"].tolist() == [7]

@@ -5,8 +5,6 @@ from functools import cache
 
 import numpy as np
 
-# Not the calendar module's names, which follow the locale.
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _EPOCH = dt.date(1970, 1, 1).toordinal()
 
 

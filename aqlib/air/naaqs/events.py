@@ -73,6 +73,7 @@ def _periods_in(given: pd.DataFrame) -> dict[str, list[Period]]:
     # Rows of observations stand for their own hours, whatever dates they carry too.
     is_hours = "datetime" in getattr(listed, "columns", ()) and "start" not in given
     require_columns(listed, ["aqsid", "datetime" if is_hours else "start"], "exclusions")
+    listed = listed.dropna(how="all")
     if is_hours:
         start = local_times(listed["datetime"], "exclusions")
         end = start + pd.Timedelta(hours=1)

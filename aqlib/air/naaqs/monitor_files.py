@@ -15,7 +15,6 @@ import pyarrow as pa
 
 from aqlib import io
 from aqlib.air.frames import require_columns, with_our_names
-from aqlib.air.naaqs.dates import MONTHS
 from aqlib.air.tables.naaqs import NAAQS_MONITORS
 from aqlib.aqs.codes import site_id
 from aqlib.aqs.parameters import parameter_code
@@ -24,6 +23,7 @@ from aqlib.errors import InputError
 from aqlib.io.cells import Conventions
 from aqlib.io.numbers import MISSING_WORDS
 from aqlib.store.frames import to_frame
+from aqlib.timeseries.frames import MONTHS
 
 COLUMNS = {
     "aqsid": ["AQS Site ID", "site_id", "site"],

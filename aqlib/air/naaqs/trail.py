@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from aqlib.air.naaqs.assessment import MEETS, UNDECIDED, Assessment, DesignValue
-from aqlib.air.naaqs.dates import MONTHS, date_of
+from aqlib.air.naaqs.dates import date_of
 from aqlib.air.naaqs.standards import PM10, spell_units, standard_named
 from aqlib.air.naaqs.years import Year
 from aqlib.errors import InputError
 from aqlib.report.html import listing, paragraph
+from aqlib.timeseries.frames import MONTHS
 
 DAYS_PAST_THE_RANK = 2
 DAYS_OF_A_MEAN = 3

@@ -9,7 +9,14 @@ import numpy as np
 from aqlib import io
 from aqlib.config.weather import WeatherSettings
 from aqlib.weather.readers import metar
-from aqlib.weather.reports import Reports, by_text, required_times, stations_of, times_from_parts
+from aqlib.weather.reports import (
+    Reports,
+    by_text,
+    cells_of,
+    required_times,
+    stations_of,
+    times_from_parts,
+)
 from aqlib.weather.units import to_metric
 
 SOURCE = "GHCNh"
@@ -57,13 +64,7 @@ def read(source: io.Source, settings: WeatherSettings) -> Iterator[Reports]:
     """Yield the reports, without the values that failed NOAA's checks."""
     header = find_header(source)
     assert header is not None
-    for cells in io.read_cells(
-        source,
-        header,
-        varied=["date"],
-        date_order=settings.date_order,
-        date_order_setting="weather.date_order",
-    ):
+    for cells in cells_of(source, header, settings, varied=["date"]):
         columns: dict[str, Any] = {"time": _times(cells)}
         # A row can join several sources' values, so the first variable with a type speaks for it.
         rank = np.full(len(cells), np.nan)

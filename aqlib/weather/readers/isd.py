@@ -18,6 +18,7 @@ from aqlib.weather.reports import (
     Reports,
     Station,
     by_text,
+    cells_of,
     required_times,
     stations_of,
     times_from_parts,
@@ -90,13 +91,7 @@ def read_csv(source: io.Source, settings: WeatherSettings) -> Iterator[Reports]:
     """Yield the reports of the CSV form, whose fields are the fixed ones with commas added."""
     header = find_csv_header(source)
     assert header is not None
-    for cells in io.read_cells(
-        source,
-        header,
-        varied=["date"],
-        date_order=settings.date_order,
-        date_order_setting="weather.date_order",
-    ):
+    for cells in cells_of(source, header, settings, varied=["date"]):
         fields = {
             name: cells.decode(name, lambda cell: cell.replace(",", "")).cast(pa.string())
             for name in (*MANDATORY, *ADDITIONAL)

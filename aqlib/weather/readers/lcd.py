@@ -13,7 +13,7 @@ from aqlib.config.weather import WeatherSettings
 from aqlib.io.cells import Conventions
 from aqlib.weather.places import standard_offset_at
 from aqlib.weather.readers import metar
-from aqlib.weather.reports import Reports, Station, by_text, required_times, stations_of
+from aqlib.weather.reports import Reports, Station, by_text, cells_of, required_times, stations_of
 from aqlib.weather.units import to_metric
 
 SOURCE = "LCD"
@@ -61,13 +61,7 @@ def read(source: io.Source, settings: WeatherSettings) -> Iterator[Reports]:
     assert header is not None
     offsets: dict[str, float] = {}
     is_metric: dict[str, bool] = {}
-    for cells in io.read_cells(
-        source,
-        header,
-        varied=["date", "rem"],
-        date_order=settings.date_order,
-        date_order_setting="weather.date_order",
-    ):
+    for cells in cells_of(source, header, settings, varied=["date", "rem"]):
         stations, station_of_row = stations_of(cells, SOURCE)
         stations = [station._replace(id=metar.station_id(station.id)) for station in stations]
         local = required_times(cells, "date", cells.times("date"))

@@ -8,7 +8,7 @@ from aqlib import io
 from aqlib.config.weather import WeatherSettings
 from aqlib.weather import openmeteo
 from aqlib.weather.places import is_on_earth
-from aqlib.weather.reports import Reports, Station, place_name
+from aqlib.weather.reports import DATE_ORDER_SETTING, Reports, Station, place_name
 
 SOURCE = "Open-Meteo"
 VARIABLES = {
@@ -42,7 +42,7 @@ def replies(
         source,
         utc_offset_hours=given.utc_offset_hours if given else None,
         date_order=settings.date_order,
-        date_order_setting="weather.date_order",
+        date_order_setting=DATE_ORDER_SETTING,
     )
     for number, reply in enumerate(found):
         lat, lon = reply.latitude, reply.longitude

@@ -11,7 +11,7 @@ from aqlib import io
 from aqlib.config.weather import WeatherSettings
 from aqlib.errors import InputError
 from aqlib.weather.readers.openweather_units import units_of
-from aqlib.weather.reports import Reports, Station, required_times, stations_of
+from aqlib.weather.reports import Reports, Station, cells_of, required_times, stations_of
 from aqlib.weather.units import to_metric
 
 SOURCE = "OpenWeather"
@@ -74,13 +74,12 @@ def read(source: io.Source, settings: WeatherSettings) -> Iterator[Reports]:
     assert header is not None
     header = _with_one_time(source, header)
     unnamed = PurePosixPath(source.name).name.partition(".")[0]
-    for cells in io.read_cells(
+    for cells in cells_of(
         source,
         header,
+        settings,
         varied=["dt", "utc"],
         numeric=[name for name in ("dt", *VARIABLES) if name in header],
-        date_order=settings.date_order,
-        date_order_setting="weather.date_order",
     ):
         columns: dict[str, Any] = {"time": _times(cells)}
         columns |= {

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from aqlib.air.naaqs.dates import MONTHS, month_edges
+from aqlib.air.naaqs.dates import month_edges
 from aqlib.air.naaqs.schedules import sampled_year
 from aqlib.air.naaqs.standards import LEAD, LEAD_IN_TSP, Standard, round_half_up
 from aqlib.air.naaqs.years import (
@@ -20,6 +20,7 @@ from aqlib.air.naaqs.years import (
     exact_mean,
     mean_of,
 )
+from aqlib.timeseries.frames import MONTHS
 
 # Capture is of the required schedule (40 CFR 58.12(b)), however often a sampler runs.
 REQUIRED_INTERVAL = 6
