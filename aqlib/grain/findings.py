@@ -11,7 +11,7 @@ from aqlib.grain.masking import hide_accounts
 from aqlib.grain.shift_test import ALPHA
 from aqlib.grain.staging import CONFLICT, Staged
 from aqlib.grain.verification import FAILED, PASSED, SPOT_CHECK
-from aqlib.report.html import count, listing
+from aqlib.report.html import count, date, listing, period
 
 VARIABLES = {
     "temperature_2m_mean": "mean temperature",
@@ -36,7 +36,7 @@ def pipeline_answer(staged: Staged, fact: pd.DataFrame, checks: pd.DataFrame) ->
     n_read, _, n_duplicate, n_rejected = staged.files.filter(like="rows_").sum()
     return [
         f"{count(len(fact), 'reading')} of {count(fact['bin_id'].nunique(), 'bin')} at "
-        f"{count(fact['elevator'].nunique(), 'elevator')}, {_period(fact)}; "
+        f"{count(fact['elevator'].nunique(), 'elevator')}, {period(fact['reading_date'])}; "
         + (f"{count(len(failed), 'check')} failed." if len(failed) else "every count reconciles."),
         f"Failed: {listing(failed[2].str.lower(), 5)}." if len(failed) else "",
         f"Of {count(n_read, 'row')} in {count(len(staged.files), 'file')}, "
@@ -83,13 +83,14 @@ def spot_check_sentence(checks: pd.DataFrame) -> str:
 
 def what_spoiled(storage: pd.DataFrame, onsets: pd.DataFrame) -> str:
     """Count the onsets, for the headline."""
+    span = period(storage["reading_date"])
     if storage["quality_status"].isna().all():
-        return f"No reading has a usable status, so spoilage is unknown for {_period(storage)}."
+        return f"No reading has a usable status, so spoilage is unknown for {span}."
     if onsets.empty:
-        return f"No lot was seen to begin spoiling, {_period(storage)}."
+        return f"No lot was seen to begin spoiling, {span}."
     return (
         f"{count(len(onsets), 'lot')} began to spoil, in {onsets['bin_id'].nunique():,} of "
-        f"{count(storage['bin_id'].nunique(), 'bin')}, {_period(storage)}."
+        f"{count(storage['bin_id'].nunique(), 'bin')}, {span}."
     )
 
 
@@ -182,7 +183,7 @@ def bins_to_check(bins: pd.DataFrame) -> str:
         bins.loc[bins["level"] == level, "bin_id"] for level in (risk.SPOILED, risk.CHECK)
     )
     sentences = [
-        f"On {_day(bins['as_of'].iloc[0])}, {count(len(bins), 'bin holds', 'bins hold')} grain."
+        f"On {date(bins['as_of'].iloc[0])}, {count(len(bins), 'bin holds', 'bins hold')} grain."
     ]
     if len(spoiled):
         sentences.append(f"Spoiled and not dispatched: {listing(spoiled)}.")
@@ -243,7 +244,7 @@ def aeration_sentence(days: pd.DataFrame, settings: GrainSettings) -> str:
         basis += (
             f", and as {settings.grain_temperature_c:g} °C for the last {aeration.MEASURED_DAYS}"
         )
-    latest = f"; the latest was {_day(suited.max())}" if len(suited) else ""
+    latest = f"; the latest was {date(suited.max())}" if len(suited) else ""
     return (
         f"{suited.nunique():,} of {count(judged['date'].nunique(), 'day')} suited cooling by "
         f"fan{latest}. The grain's temperature is taken as {basis}. A large bin lags the air by "
@@ -303,11 +304,3 @@ def _either(variables: Any) -> str:
     if sum("temperature" in name for name in names) == 3:
         names = ["temperature", *(name for name in names if "temperature" not in name)]
     return listing(names, 5).replace(" and ", " or ")
-
-
-def _period(rows: pd.DataFrame) -> str:
-    return f"{_day(rows['reading_date'].min())} to {_day(rows['reading_date'].max())}"
-
-
-def _day(day: pd.Timestamp) -> str:
-    return f"{day.day} {day.month_name()} {day.year}"

@@ -20,6 +20,20 @@ def count(number: float, noun: str, plural: str | None = None) -> str:
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
+def date(day: pd.Timestamp) -> str:
+    """Spell a day in English, whatever the machine's language.
+
+    >>> date(pd.Timestamp("2025-01-02"))
+    '2 January 2025'
+    """
+    return f"{day.day} {day.month_name()} {day.year}"
+
+
+def period(days: pd.Series) -> str:
+    """Spell the first and the last of some days."""
+    return f"{date(days.min())} to {date(days.max())}"
+
+
 def significant(number: float, digits: int = 3, *, signed: bool = False) -> str:
     """Spell a number to a few significant digits, never with an exponent.
 

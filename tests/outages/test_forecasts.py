@@ -134,7 +134,7 @@ def test_one_run_cannot_agree_with_itself_and_days_are_local(workspace, build, c
         ["MEDIUM", 1, 3],
     ]
     found = BoardFindings(ws)
-    assert found.answer()[0] == "Tuesday 07 May 2024, by county: 1 MEDIUM."
+    assert found.answer()[0] == "Tuesday 7 May 2024, by county: 1 MEDIUM."
     assert found.rows().iloc[0, :4].tolist() == ["Elmore, AL", "MEDIUM*", "MEDIUM*", "NO FORECAST"]
     assert "In-sample" in " ".join(found.warnings()) and "no earlier outage" in found.trust()[0]
 

@@ -30,8 +30,15 @@ def test_outage_files_alone(workspace, run_all, series, write_readings):
     run = run_all(workspace, "--only", "outages")
     assert run.returncode == 0, run.stdout + run.stderr
     (page,) = pages(workspace).values()
-    assert "1 outage event in 1 county" in page
+    assert "1 outage event in Elmore AL" in page
     assert "no SAIDI: Montgomery AL" in page and "not read: a&amp;b.txt" in page
+
+
+def test_a_year_without_a_file_is_named_and_gets_no_saidi(workspace, build, series, write_readings):
+    write_readings(workspace, *(series([3] * 200, start=f"{year}-01-01") for year in (2021, 2023)))
+    found = HistoryFindings(build(workspace, "ingest"))
+    assert found.answer()[0].endswith("1 January 2021 to 3 January 2023, with no data for 2022.")
+    assert sorted(found.years["year"]) == [2021, 2023]
 
 
 def test_forecasts_alone_and_a_hostile_county_name(workspace, run_all, cell, write_cells):

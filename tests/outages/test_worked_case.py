@@ -250,5 +250,5 @@ def test_the_dashboard_tables(ws):
 def test_so_short_a_record_gives_no_model(ws):
     from aqlib.outages.findings.models import ModelFindings
 
-    assert ModelFindings(ws).answer()[0] == "No model was trained: the record is too short."
+    assert ModelFindings(ws).answer()[0].startswith("No model was trained: too few days")
     assert ws.table("model_predictions").empty

@@ -5,7 +5,7 @@ import pandas as pd
 from aqlib.outages import places
 from aqlib.outages.findings.wording import county_list, n_counties, share, unrecognised
 from aqlib.outages.forecasts.tiers import HIGH, LOW, MEDIUM, NO_FORECAST, TIERS
-from aqlib.report.html import count, listing
+from aqlib.report.html import count, date, listing
 from aqlib.workspace import Workspace
 
 TONES = {HIGH: "bad", MEDIUM: "warn"}
@@ -41,7 +41,7 @@ class BoardFindings:
         published = init + pd.Timedelta(hours=self._settings.publication_delay_hours)
         zone = self._counties["time_zone"].mode()[0]
         issued = (
-            f"The newest run starts {init:%d %b %Y %H} UTC, for use from about "
+            f"The newest run starts {date(init)}, {init:%H:%M} UTC, for use from about "
             f"{published.tz_convert(zone):%a %H:%M %Z}."
         )
         return [headline, where + self._other_days() + issued]
@@ -59,9 +59,8 @@ class BoardFindings:
         if len(shapeless):
             sentences.append(f"No shape for {county_list(shapeless)}: set outages.counties_file.")
         covered = self._focus[self._focus["n_blocks"] > 0]
-        if (
-            n_unknown := covered["hail_consistency"].isna().sum()
-        ) and self._settings.hail_consistency_min:
+        n_unknown = covered["hail_consistency"].isna().sum()
+        if n_unknown and self._settings.hail_consistency_min:
             sentences.append(
                 "The forecasts lack precipitation or 700 hPa temperature for "
                 f"{n_counties(n_unknown)}, whose tiers rest on wind alone."
@@ -135,7 +134,8 @@ class BoardFindings:
         )
 
     def _day(self) -> str:
-        return f"{self._focus['day'].iloc[0]:%A %d %B %Y}"
+        day = self._focus["day"].iloc[0]
+        return f"{day.day_name()} {date(day)}"
 
     def _why(self) -> str:
         found = {lead for leads in self.files["leads_found"] for lead in leads.split(", ") if lead}

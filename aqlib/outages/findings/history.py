@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from aqlib.outages.findings.wording import county_list, n_counties, share, unrecognised, with_names
-from aqlib.report.html import count, listing
+from aqlib.report.html import count, date, listing, period
 from aqlib.workspace import Workspace
 
 QUARTER_HOUR = pd.Timedelta(minutes=15)
@@ -32,18 +32,23 @@ class HistoryFindings:
             is_cut=events["is_cut_at_start"] | events["is_cut_at_end"],
         )
         years = with_names(workspace.table("outage_saidi"), self.counties)
+        # A file that starts at midnight UTC holds the last local hours of the year before.
+        years = years[years["known_days"] >= min(1, years["known_days"].max())]
         self.years = years.sort_values("saidi_minutes", ascending=False, kind="stable")
 
     def answer(self) -> list[str]:
         """Return the headline and its details."""
         settings, times = self._settings, self._runs["time"]
-        period = f"from {times.min():%d %b %Y} to {times.max():%d %b %Y}"
+        span = f"from {period(times)}"
+        years = times.dt.year.unique()
+        if absent := sorted(set(range(years.min(), years.max())) - set(years)):
+            span += f", with no data for {listing(absent)}"
         rule = f"{share(settings.event_outage_threshold)} or more of a county's customers out"
         if settings.event_min_customers > 1:
             rule += f", and at least {settings.event_min_customers:,}"
         judged = self.counties[self._is_heard]
         if judged.empty:
-            return [f"The files have no reading for the chosen counties {period}."]
+            return [f"The files have no reading for the chosen counties {span}."]
         if settings.event_outage_threshold:
             judged = judged.dropna(subset="total_customers")
         if judged.empty:
@@ -52,10 +57,11 @@ class HistoryFindings:
                 "Put EAGLE-I's MCC.csv in data/raw/outages, or run aqlib fetch.",
             ]
         events = count(len(self.events), "outage event")
-        sentences = [f"{events} in {n_counties(len(judged))}, {period}.", f"An event is {rule}."]
+        where = county_list(judged) if len(judged) == 1 else n_counties(len(judged))
+        sentences = [f"{events} in {where}, {span}.", f"An event is {rule}."]
         for worst in self.events.head(1).itertuples():
             sentences[1] += (
-                f" The largest began in {worst.name} on {worst.start:%d %b %Y}: "
+                f" The largest began in {worst.name} on {date(worst.start)}: "
                 f"{worst.peak_customers:,} customers out at its peak, and "
                 f"{worst.customer_hours:,.0f} customer-hours."
             )
@@ -106,7 +112,11 @@ class HistoryFindings:
             ("The row states zero", "Zero", sums["n_zero"]),
             ("The feed ran, and left the county out", "Zero", sums["n_absent"]),
             ("The row's count is blank", "Unknown", sums["n_blank"]),
-            ("The feed did not run", "Unknown", self._missing_runs() * len(self.counties)),
+            (
+                "No county has that quarter hour",
+                "Unknown",
+                self._missing_runs() * len(self.counties),
+            ),
             ("The county was not reporting", "Unknown", sums["n_silent"]),
             ("The feed dropped out during an outage", "Unknown", sums["n_dropouts"]),
         ]
@@ -137,7 +147,10 @@ class HistoryFindings:
         if days.empty:
             return ""
         saidi, is_major = days["saidi_minutes"], days["is_major_event_day"]
-        whole = f"Together, SAIDI was {saidi.sum():,.0f} minutes in {count(len(days), 'day')}"
+        whole = (
+            f"The average customer was without power for {saidi.sum():,.0f} minutes (SAIDI) in "
+            f"{count(len(days), 'day')}"
+        )
         if is_major.isna().all():
             return f"{whole} with data, too few to tell major event days."
         is_major = is_major.fillna(False).astype(bool)
@@ -145,5 +158,5 @@ class HistoryFindings:
         rest = f"or {saidi[~is_major].sum():,.0f} without {majors}"
         years = listing(np.unique(days["day"][days["is_in_sample"]].dt.year))
         return f"{whole} with data, {rest if is_major.any() else 'with no major event day'}." + (
-            f" The threshold for {years} is in-sample: it comes from that year." if years else ""
+            f" Major days of {years} are judged in-sample, against that same year." if years else ""
         )

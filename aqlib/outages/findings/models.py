@@ -34,10 +34,11 @@ class ModelFindings:
         least, level = self._settings.ml.min_outage_days, share(self._settings.outage_threshold)
         need = f"{least} days on which some county had {level} or more of its customers out"
         if self.folds.empty:
+            first = self._settings.ml.test_from
+            days = f"from {first} on" if first else f"on more than {FIRST_TRAINING_DAYS} days"
             return [
-                "No model was trained: the record is too short.",
-                f"It needs both forecasts and outages after outages.ml.test_from or, with that "
-                f"unset, on more than {FIRST_TRAINING_DAYS} days.",
+                "No model was trained: too few days have both forecasts and outage data.",
+                f"It needs both, for the same counties, {days}.",
             ]
         if self._scores.empty:
             most = count(self.folds["n_outage_days"].max(), "such day")
