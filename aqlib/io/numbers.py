@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 MISSING_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "н/д")
 SENTINELS = (-999.0, -9999.0, -99999.0, -999.9, -999.99, -9999.9)
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+SCIENTIFIC = r"(\d)[.,]?(\d*)[eE]\+(\d\d?)"
+FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
 GROUPED = r"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+({decimal}\d*)?$"
 
 
@@ -44,6 +46,10 @@ def padded_code(cell: str, width: int) -> str | None:
     """
     if cell.lower() in MISSING_WORDS:
         return None
+    cell = cell.translate(FULL_WIDTH)
+    # With fewer digits than its exponent asks for, a spreadsheet has rounded the code.
+    if (parts := re.fullmatch(SCIENTIFIC, cell)) and len(parts[2]) == int(parts[3]):
+        cell = parts[1] + parts[2]
     digits = re.fullmatch(r"""(?:'|=")?0*(\d+)(?:[.,]0+)?"?""", ungrouped(cell), re.ASCII)
     if not digits or len(digits[1]) > width:
         raise ValueError(f"is not a code of {width} digits. Save the column as text.")
@@ -69,7 +75,7 @@ def parse(
         except pa.ArrowInvalid:
             pass
     written = pc.if_else(is_missing(cells), None, pc.utf8_trim_whitespace(cells))
-    text = pc.replace_substring_regex(written, r"(\d)[\p{Zs}'’](\d{3})", r"\1\2")
+    text = pc.replace_substring_regex(_narrow(written), r"(\d)[\p{Zs}'’](\d{3})", r"\1\2")
     text = pc.replace_substring_regex(text, r"(\d)[\p{Zs}'’](\d{3})", r"\1\2")
     text = pc.replace_substring(text, "−", "-")
     shown_mark = _shown_mark(text)
@@ -92,6 +98,13 @@ def _finite(values: pa.Array) -> np.ndarray:
     floats: np.ndarray = values.to_numpy(zero_copy_only=False, writable=True)
     floats[np.isinf(floats)] = np.nan
     return floats
+
+
+def _narrow(text: pa.Array) -> pa.Array:
+    """Respell the full-width digits of Asian keyboards. Full NFKC would also turn 10² into 102."""
+    if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        return text
+    return pa.array([cell and cell.translate(FULL_WIDTH) for cell in text.to_pylist()], text.type)
 
 
 def _any(text: pa.Array, pattern: str) -> bool:

@@ -165,3 +165,16 @@ def test_any_number_and_time_survive_a_european_spreadsheet(tmp_path_factory, va
 def test_a_first_row_with_a_very_long_cell_is_not_taken_for_units(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN.replace("Doña", "x" * 200_000), encoding="utf-8")
     assert [row[:3] for row in read(tmp_path)] == [row[:3] for row in EXPECTED]
+
+
+def test_full_width_digits_and_an_unrounded_exponent_are_read(tmp_path):
+    typed = CLEAN.replace("1.5", "１．５").replace("01001", "１００１")
+    (tmp_path / "a.csv").write_text(typed.replace("48029", "4.8029E+04"), encoding="utf-8")
+    assert read(tmp_path) == EXPECTED
+
+
+@pytest.mark.parametrize(("old", "new"), [("1.5", "10²"), ("48029", "4.80E+04")])
+def test_a_power_or_a_rounded_code_is_refused(tmp_path, old, new):
+    (tmp_path / "a.csv").write_text(CLEAN.replace(old, new), encoding="utf-8")
+    with pytest.raises(InputError, match=r"is not a (number|code)"):
+        read(tmp_path)
