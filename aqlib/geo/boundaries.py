@@ -5,6 +5,7 @@ import struct
 from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -110,4 +111,4 @@ def _county(feature: Mapping[str, Any]) -> tuple[str, str | None, shapely.Geomet
     if not (shape.area and -180 <= west <= east <= 180 and -90 <= south <= north <= 90):
         raise ValueError(f"{fips} is not an area in degrees. Export polygons in WGS 84.")
     name = properties.get("name") or properties.get("county")
-    return fips, name and str(name), shape
+    return fips, name and normalize("NFC", str(name)), shape

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
 from unicodedata import normalize
@@ -15,7 +14,7 @@ from aqlib import io
 from aqlib.config.grain import GrainSettings
 from aqlib.grain import names
 from aqlib.io.cells import per_value
-from aqlib.io.numbers import MISSING_WORDS, SENTINELS, is_missing, padded_code
+from aqlib.io.numbers import MISSING_WORDS, SCIENTIFIC, SENTINELS, is_missing, padded_code
 from aqlib.store.encoded import constant
 
 CODE_PAGES = ("cp1251", "cp1252")
@@ -171,7 +170,7 @@ def _typed(cells: io.Cells, export: Export, settings: GrainSettings) -> pa.Table
 def _moisture(cells: io.Cells) -> np.ndarray:
     """Read percentages, also as a spreadsheet's percent format leaves them: 13.5% or 0.135."""
     written = cells.columns["moisture_pct"]
-    spellings = pc.utf8_rtrim(pc.utf8_normalize(written.dictionary, "NFKC"), "% ")
+    spellings = pc.utf8_rtrim(written.dictionary, "%\uff05 \u00a0\u202f")
     bare = pa.DictionaryArray.from_arrays(written.indices, spellings)
     values = replace(cells, columns={"pct": bare}).numbers("pct", on_error="missing")
     are_fractions = np.count_nonzero(values < 1) > 1 and not (values >= 1).any()
@@ -218,11 +217,8 @@ def _farmer(cell: str, digits: int) -> str | None:
         return cell.zfill(digits)
     if not _folded(cell):
         return None
-    cell = normalize("NFKC", cell)
-    if scientific := re.fullmatch(r"\d[.,]?(\d*)[eE]\+(\d\d?)", cell):
-        is_whole = len(scientific[1]) == int(scientific[2])
-        return f"{Decimal(cell.replace(',', '.')):f}".zfill(digits) if is_whole else None
     try:
-        return padded_code(cell, digits)
+        code = padded_code(cell, len(cell) + digits) or ""
     except ValueError:
-        return cell
+        return None if re.fullmatch(SCIENTIFIC, cell) else cell
+    return code.lstrip("0").zfill(max(digits, 1))
