@@ -15,8 +15,8 @@ from aqlib.timeseries.frames import WIND_COLUMNS
 from aqlib.timeseries.periods import check_size, count_periods, period_edges
 from aqlib.timeseries.timeline import capture_of, enough, ratio
 
-# Columns are averaged in groups of about this many cells, which bounds memory.
-CELLS_AT_ONCE = 1 << 21
+# Columns are averaged in groups, which bounds memory: this many, or more in a short record.
+COLUMNS_AT_ONCE, CELLS_AT_ONCE = 4, 1 << 19
 SECOND = pd.Timedelta(seconds=1)
 
 
@@ -136,6 +136,6 @@ def _column_groups(record: Record) -> Iterator[list[str]]:
     """Split the columns to bound memory, keeping each wind speed with its direction."""
     winds = [name for name in _results_of(record) if any(name in pair for pair in WIND_COLUMNS)]
     names = [name for name in _results_of(record) if name not in winds]
-    size = CELLS_AT_ONCE // len(record.measured) + 1
+    size = max(CELLS_AT_ONCE // len(record.measured), COLUMNS_AT_ONCE)
     yield from (names[start : start + size] for start in range(0, len(names), size))
     yield from [winds] if winds else []

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from aqlib.instruments.formats.rows import WORDS_NOTE
-from aqlib.report.html import Format, count, listing
+from aqlib.report.html import Format, count, listing, significant
 
 LOW_RATE_PCT = 75
 OVERVIEW_COLUMNS = {
@@ -56,12 +56,12 @@ TONES = {"reject": "bad", "warn": "warn", "refused": "bad", "not recognised": "w
 
 
 def figure(value: float) -> str:
-    """Spell a number to three significant digits, without an exponent if it is large.
+    """Spell a number to three significant digits, or whole if it is large.
 
     >>> figure(12345.6), figure(0.012345)
     ('12,346', '0.0123')
     """
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else significant(value)
 
 
 FORMATS: dict[str, Format] = {

@@ -61,7 +61,9 @@ def moment(text: str | None, zone: dt.tzinfo | None, setting: str) -> pd.Timesta
     except ValueError:
         time = None
     if time is None:
-        raise InputError(f"{setting}: {text!r} is not a time. Write it as YYYY-MM-DD HH:MM.")
+        raise InputError(
+            f"{setting}: {text!r} is not a time in 1900 to 2099. Write it as YYYY-MM-DD HH:MM."
+        )
     if time.tz is None:
         return time.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     if zone is None:

@@ -11,6 +11,8 @@ import pandas as pd
 
 from aqlib.errors import InputError
 from aqlib.timeseries import sampling_interval
+from aqlib.timeseries.frames import check_years
+from aqlib.timeseries.periods import parse_length
 
 Data = TypeVar("Data", pd.Series, pd.DataFrame)
 
@@ -136,11 +138,14 @@ def _beyond_fences(data: Data, lower: Any, upper: Any, factor: float) -> Data:
 
 
 def _rolling(data: Data, window: str, min_points: int, closed: Any = None) -> Any:
-    return data.set_axis(_times(data)).rolling(window, min_periods=min_points, closed=closed)
+    length = parse_length(window)
+    return data.set_axis(_times(data)).rolling(length, min_periods=min_points, closed=closed)
 
 
 def _times(data: pd.Series | pd.DataFrame) -> Any:
     is_timed = isinstance(data.index, pd.DatetimeIndex | pd.TimedeltaIndex)
     if not (is_timed and data.index.is_monotonic_increasing):
         raise InputError("This filter needs rows indexed by time, in order. Use sort_index().")
+    if isinstance(data.index, pd.DatetimeIndex):
+        check_years(data.index)
     return data.index

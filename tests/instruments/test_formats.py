@@ -55,7 +55,7 @@ def test_a_cut_or_damaged_file_gives_accounted_rows_or_a_message(day_of, write, 
         start = int(place * len(content))
         content[start : start + length] = junk
     try:
-        result = instruments.load(write(bytes(content[: int(cut * len(content))])))
+        result = instruments.load(write(bytes(content[: int(cut * len(content))])), mean_freq="D")
     except InputError as error:
         assert "data.txt" in str(error) or "no column" in str(error)
         return

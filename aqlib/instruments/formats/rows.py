@@ -28,6 +28,7 @@ TEXT = (
 STAMP = r"(date)?time|timestamp|date(time)?local|日期時間|時間|監測日期"
 NOT_DETECTED = r"(?i)^(n\.?d\.?|b\.?d\.?l\.?|<.*)$"
 WORDS_NOTE = "Cells that are not numbers count as missing in"
+MOST_PADDED_CELLS = 5_000_000
 UNSTAMPED = f"the row has no date and time in the years {limits.FIRST_YEAR} to {limits.LAST_YEAR}."
 LEADING_FILLER = re.compile(rb"(?:[-\s,;|\"]*\n)*")
 FIRST_ROW = re.compile(LEADING_FILLER.pattern + b"(.*)")
@@ -161,6 +162,9 @@ def read_rows(
         raise source.error("no column holds the time. Export it with dates.", document.line)
     if len(heading.cells) > MOST_COLUMNS:
         raise source.error(f"it has over {MOST_COLUMNS:,} columns, the limit.", document.line)
+    if not document.parts and _is_hollow(document):
+        cause = "most of its rows are far shorter than its header. Export it again."
+        raise source.error(cause, document.line)
     texts, numeric, positions = _types(heading, text, stamp)
     document, damaged = trimmed(_below_units(document))
     least = min_fields or (positions[numeric[-1]] + 1 if numeric else 1)
@@ -186,6 +190,12 @@ def first_row(document: Document) -> str:
     row = FIRST_ROW.match(document.body)
     assert row
     return row[1].decode(errors="replace").strip("\r")
+
+
+def _is_hollow(document: Document) -> bool:
+    """Tell whether padding the rows would take memory out of all proportion to the file."""
+    n_cells = document.body.count(b"\n") * len(document.heading.cells)
+    return n_cells > MOST_PADDED_CELLS + 2 * len(document.body)
 
 
 def _below_units(document: Document) -> Document:
