@@ -37,7 +37,7 @@ SUMMARY_COLUMNS = {
     "severity": "Action",
     "rows": "Rows",
     "percent": "Share",
-    "mean_shift_pct": "Mean if rejected",
+    "mean_shift_pct": "Shift if rejected",
     "description": "Meaning",
 }
 RULE_COLUMNS = {"name": "Instrument"} | {k: v for k, v in SUMMARY_COLUMNS.items() if k != "serial"}
@@ -68,7 +68,7 @@ FORMATS: dict[str, Format] = {
     **dict.fromkeys(("acquisition_rate", "yield_rate", "total_rate", "percent"), "{:.1f}%"),
     **dict.fromkeys(("Acquisition", "Yield", "Total"), "{:.1f}%"),
     **dict.fromkeys(("mean_before", "mean_after", "mean", "median", "p05", "p95"), figure),
-    "mean_shift_pct": lambda shift: f"{round(shift, 1) + 0:+.1f}%",
+    "mean_shift_pct": lambda shift: f"{shift:+,.1f}%" if round(shift, 1) else "0.0%",
 }
 
 
@@ -87,13 +87,14 @@ def overview_table(overview: pd.DataFrame) -> pd.DataFrame:
 
 
 def fired_rules(summary: pd.DataFrame) -> pd.DataFrame:
-    """List the rules that fired, those that would move a mean most first."""
+    """List the rules that fired, those that reject first, each kind by its effect on the mean."""
     rules = named(summary)
     fired = rules[(rules["rows"] > 0) & rules["severity"].isin(["reject", "warn"])]
     # A rule that fires on every row leaves no mean at all, which matters most.
-    return fired.sort_values(
+    fired = fired.sort_values(
         "mean_shift_pct", key=abs, ascending=False, na_position="first", kind="stable"
     )
+    return fired.sort_values("severity", kind="stable")
 
 
 def files_by_concern(files: pd.DataFrame) -> pd.DataFrame:
@@ -121,8 +122,14 @@ def details(overview: pd.DataFrame, files: pd.DataFrame) -> list[str]:
     """Name the weakest instruments, the largest effect of QC, and what was read."""
     units = named(overview).sort_values("total_rate", kind="stable")
     low = units[units["total_rate"] < LOW_RATE_PCT]
-    rates = [f"{row.name} ({row.total_rate:.0f}%)" for row in low.itertuples()]
-    sentences = [f"Below {LOW_RATE_PCT}%: {listing(rates)}." if rates and len(units) > 1 else ""]
+    is_absent = low["acquisition_rate"] < low["yield_rate"].fillna(100)
+    causes = {"gaps in or between files": low[is_absent], "QC's rejections": low[~is_absent]}
+    sentences = [
+        f"Below {LOW_RATE_PCT}%, mostly through {cause}: "
+        f"{listing(f'{row.name} ({row.total_rate:.1f}%)' for row in rows.itertuples())}."
+        for cause, rows in causes.items()
+        if len(rows)
+    ]
     if units["mean_shift_pct"].notna().any():
         most = units.loc[units["mean_shift_pct"].abs().idxmax()]
         sentences.append(

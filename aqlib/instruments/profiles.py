@@ -123,22 +123,22 @@ def exponent_of(spectrum: pd.Series) -> float:
 
 
 def headline(table: pd.DataFrame, period: str | None) -> tuple[str, ...]:
-    """State the first instrument's main result, then the next few instruments'."""
+    """State the main result of the instrument with the most values, then a few others'."""
     amounts = table.dropna(subset="mean").drop_duplicates("name")
     if amounts.empty:
         return ("No result passed QC with enough coverage; the quality page says why.",)
-    kinds = amounts.drop_duplicates("result")
+    kinds = amounts.sort_values("values", ascending=False, kind="stable").drop_duplicates("result")
     _, *others = [
-        f"{row.result} {findings.figure(row.mean)} {row.unit} ({row.name})"
+        f"{findings.figure(row.mean)} {row.unit} for {row.result} ({row.name})"
         for row in kinds.itertuples()
     ]
-    basis = f"averages over {period}" if period else "single measurements"
+    basis = f"means of {period} averages" if period else "means of single measurements"
     lead = kinds.iloc[0]
     return (
-        f"At the {lead['name']}, {lead['result']} averaged {findings.figure(lead['mean'])} "
+        f"{lead['name']}: {lead['result']} averaged {findings.figure(lead['mean'])} "
         f"{lead['unit']}.",
         f"Nine in ten of its {count(lead['values'], 'value')} lie between "
-        f"{findings.figure(lead['p05'])} and {findings.figure(lead['p95'])}.",
+        f"{findings.figure(lead['p05'])} and {findings.figure(lead['p95'])} {lead['unit']}.",
         f"Other means: {listing(others[:4])}." if others else "",
         f"These are {basis} after QC, each over its own instrument's period.",
     )
