@@ -275,3 +275,12 @@ def test_a_deleted_size_bin_is_noticed_on_the_finest_grid(write):
     text = f"Units,dw/dlogDp\nSample #,Date,Start Time,{','.join(labels)}\n"
     with pytest.raises(InputError, match="not evenly spaced"):
         instruments.load(write(f"{text}1,2025-03-14,00:00{',5' * len(labels)}\n"))
+
+
+def test_where_a_file_has_both_decimal_marks_each_column_shows_its_own(write):
+    text = (
+        "Time;Benzene;Toluene;Styrene\n"
+        "2025-03-14 00:00;1.234,5;465.838;1 000,25\n2025-03-14 01:00;2.000;1153.2;1,125\n"
+    )
+    values = instruments.load(write(text)).data.to_numpy().tolist()
+    assert values == [[1234.5, 465.838, 1000.25], [2000, 1153.2, 1.125]]

@@ -230,7 +230,10 @@ def _exports(layout: Format, document: Document, rest: bytes) -> Iterator[Docume
 def _with_date_order(document: Document, layout: Format, settings: InstrumentSettings) -> Document:
     is_aps = document.heading.has("(aerodynamic|stokes)diameter")
     name = "APS" if is_aps else layout.instruments[0]
-    return replace(document, date_order=options_for(settings, name).date_order)
+    order = (
+        options_for(settings, name).date_order if settings.by_instrument else settings.date_order
+    )
+    return replace(document, date_order=order)
 
 
 def _labelled(recording: Recording, settings: InstrumentSettings) -> Recording:

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from aqlib import io
 from aqlib.config.base import DateOrder
+from aqlib.instruments.formats.columns import typed_columns
 from aqlib.instruments.formats.dates import read_stamps
 from aqlib.instruments.formats.document import MOST_COLUMNS, Document, Heading, InMemory, split_line
 from aqlib.instruments.formats.recording import TEXT_SUFFIX, Recording, Status
 from aqlib.io import limits
-from aqlib.io.delimited import UNIT_CELL
 from aqlib.io.numbers import SENTINELS
 from aqlib.report.html import listing
 
@@ -177,7 +177,7 @@ def read_rows(
         empty = {name: pa.array([], "string" if name in texts else "f8") for name in heading.names}
         return Rows(document, empty, np.array([], "M8[s]"), np.array([], int), None, damaged)
     stamps, notes = read_stamps(document, cells, *stamp, usual_order)
-    columns = _typed(cells, texts)
+    columns = typed_columns(cells, texts)
     damaged = [(line + document.line, fault) for line, fault in cells.damaged] + damaged
     lines = cells.lines + document.line
     offsets = None if stamp[1] else _offsets(cells, stamp[0])
@@ -202,7 +202,8 @@ def _below_units(document: Document) -> Document:
     """Take a row of units, such as `,[ng/m3],°C`, off the top of the body."""
     row = first_row(document)
     cells = [] if row[:1].isdigit() else split_line(row, document.heading.delimiter)
-    if not (any(cells) and all(re.fullmatch(UNIT_CELL, cell) for cell in cells)):
+    # Neither a number nor a date can be written without a digit first or two in a row.
+    if len(cells) < 2 or any(re.search(r"^\W*\d|\d\d", cell) for cell in cells):
         return document
     document = trimmed(document)[0]
     units = dict(zip(document.heading.names, cells, strict=False))
@@ -235,39 +236,6 @@ def trimmed(document: Document) -> tuple[Document, list[tuple[int, str]]]:
         damaged = [(line + body.count(b"\n") + 1, "the row stops inside quotes: it is truncated.")]
         body = body[:last]
     return replace(document, body=body, line=line), damaged
-
-
-def _typed(cells: io.Cells, texts: frozenset[str]) -> dict[str, pa.Array]:
-    columns = dict(cells.columns)
-    for name in texts:
-        written = pc.utf8_trim_whitespace(columns[name].dictionary)
-        columns[name] = pc.if_else(pc.equal(written, ""), None, written).take(columns[name].indices)
-    spelled = [name for name, column in columns.items() if name not in texts]
-    if not spelled or columns[spelled[0]].type != pa.string():
-        return columns
-    # As one column, so that any cell of the file can show its decimal mark.
-    stacked = pa.concat_arrays([columns[name] for name in spelled]).dictionary_encode()
-    stacked = pa.DictionaryArray.from_arrays(stacked.indices, _one_mark(stacked.dictionary))
-    lines = np.tile(cells.lines, len(spelled))
-    together = replace(cells, columns={"all": stacked}, lines=lines)
-    values = together.numbers("all", sentinels=(), on_error="missing").reshape(len(spelled), -1)
-    is_word = np.isnan(values) & ~together.is_missing("all").reshape(values.shape)
-    for name, numbers, words in zip(spelled, values, is_word, strict=True):
-        if words.any():
-            columns[name + TEXT_SUFFIX] = pc.if_else(
-                words, pc.utf8_trim_whitespace(columns[name]), None
-            )
-        columns[name] = pa.array(numbers, from_pandas=True)
-    return columns
-
-
-def _one_mark(cells: pa.Array) -> pa.Array:
-    """Where a file has decimal commas and decimal points, neither separates thousands."""
-    for mark in (",", r"\."):
-        fraction = rf"^\s*[-+]?(0{mark}\d+|\d+{mark}(\d\d?|\d{{4,}}))\s*$"
-        if not pc.any(pc.match_substring_regex(cells, fraction)).as_py():
-            return cells
-    return pc.replace_substring_regex(cells, r"^(\s*[-+]?\d+),([^.,]+)$", r"\1.\2")
 
 
 def _offsets(cells: io.Cells, name: str) -> np.ndarray | None:
