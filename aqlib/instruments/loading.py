@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from pydantic import ValidationError
 
 from aqlib import io, qc
@@ -175,6 +176,7 @@ def _read(
     paths: io.Paths, settings: InstrumentSettings, instrument: str | None, executor: Executor | None
 ) -> tuple[Inventory, Groups]:
     readings = _readings(paths, settings, instrument, executor)
+    pa.default_memory_pool().release_unused()  # The parser's scratch space, before QC takes more.
     inventory = Inventory.of(readings)
     groups = grouped(readings)
     check_names(settings, groups)
