@@ -278,9 +278,8 @@ def test_a_deleted_size_bin_is_noticed_on_the_finest_grid(write):
 
 
 def test_where_a_file_has_both_decimal_marks_each_column_shows_its_own(write):
-    text = (
-        "Time;Benzene;Toluene;Styrene\n"
-        "2025-03-14 00:00;1.234,5;465.838;1 000,25\n2025-03-14 01:00;2.000;1153.2;1,125\n"
-    )
+    text = "Time;Benzene;Toluene\n2025-03-14 00:00;465.838;1 000,25\n2025-03-14 01:00;53.2;1,125\n"
     values = instruments.load(write(text)).data.to_numpy().tolist()
-    assert values == [[1234.5, 465.838, 1000.25], [2000, 1153.2, 1.125]]
+    assert values == [[465.838, 1000.25], [53.2, 1.125]]
+    with pytest.raises(InputError, match=r"both decimal marks, and '1\.000,25'"):
+        instruments.load(write(text.replace("1 000", "1.000")))

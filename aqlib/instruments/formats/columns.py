@@ -13,6 +13,7 @@ from aqlib.io.cells import Conventions
 # A mark that cannot separate thousands.
 FRACTION = r"^\s*[-+]?(0{0}\d+|\d+{0}(\d\d?|\d{{4,}})|\d[\d{1}\p{{Zs}}]{{3,}}{0}\d+)\s*$"
 DECIMAL_MARKS = FRACTION.format(",", "."), FRACTION.format(r"\.", ",")
+GROUPED = r"^\s*[-+]?\d{1,3}((\.\d{3})+,|(,\d{3})+\.)\d+\s*$"
 
 
 def typed_columns(cells: Cells, texts: frozenset[str]) -> dict[str, pa.Array]:
@@ -28,6 +29,12 @@ def typed_columns(cells: Cells, texts: frozenset[str]) -> dict[str, pa.Array]:
     stacked = pa.concat_arrays([columns[name] for name in spelled]).dictionary_encode()
     together = replace(cells, columns={"all": stacked}, lines=np.tile(cells.lines, len(spelled)))
     if _has_both_marks(stacked.dictionary):
+        grouped = stacked.dictionary.filter(pc.match_substring_regex(stacked.dictionary, GROUPED))
+        if len(grouped):
+            raise cells.source.error(
+                f"it has both decimal marks, and {grouped[0].as_py()!r} has one between thousands "
+                "too, so 1.234 could be either. Save it with one decimal mark."
+            )
         values = np.array([_by_its_own_mark(cells, name) for name in spelled])
     else:
         values = together.numbers("all", sentinels=(), on_error="missing").reshape(len(spelled), -1)
