@@ -17,11 +17,9 @@ from aqlib.io.numbers import BadCell, is_missing, ungrouped
 
 ZONE = r"\s*(?:Z|(?:UTC|GMT)?\s?[-+]\d{1,2}(?::?\d\d)?|UTC|GMT)(?: UTC)?"
 STAMP = rf"(?is)^(?P<date>.*?)(?:[T\s,_]+(?P<clock>\d{{1,2}}:\d\d.*?)(?:{ZONE})?)?$"
-COMPACT_STAMP = rf"^(\d{{8}})[T ]?(\d\d)(\d\d)(\d\d)?(?:{ZONE})?$"
-OFFSET = (
-    r"(?:T\d[\d:.]*\d|\s\d\d?:[\d:.]*\d|\d{8}\s\d{4,6})"
-    r"\s*(?P<zone>Z|(?:UTC|GMT)?\s?[-+]\d{1,2}(?::?\d\d)?|UTC|GMT)"
-)
+COMPACT_STAMP = rf"(?i)^(\d{{8}})[T ]?(\d\d)(\d\d)(\d\d)?(?:{ZONE})?$"
+# Any zone that the two patterns above take off a stamp must be found by this one.
+OFFSET = rf"(?is)(?:\d:\d\d.*?|\d{{8}}[T ]?\d{{4}}(?:\d\d)?)(?P<zone>{ZONE})\s*$"
 CLOCK = re.compile(
     r"(\d{1,2})(?:[:.h]?(\d\d)(?:[:.](\d\d)(?:[.,]\d+)?)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE
 )
@@ -47,7 +45,7 @@ def parse_stamps(
         filled = pc.if_else(pc.equal(cells, ""), None, cells)
         stamps = pc.cast(filled, pa.timestamp("s")).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
-        text = pc.if_else(is_missing(cells), "", pc.utf8_trim_whitespace(cells))
+        text = _plain(cells)
         dates, clocks = _dates_and_clocks(text)
         try:
             distinct = pc.unique(dates).to_pylist()
@@ -69,7 +67,7 @@ def parse_stamps(
 
 def parse_clocks(cells: pa.Array, strict: bool = True) -> np.ndarray:
     """Return times of day, such as 13:00, 1:00 PM, 1300 or 24:00, as offsets from midnight."""
-    return _clocks(pc.if_else(is_missing(cells), "", pc.utf8_trim_whitespace(cells)), strict)
+    return _clocks(_plain(cells), strict)
 
 
 def parse_offsets(cells: pa.Array) -> np.ndarray:
@@ -85,8 +83,19 @@ def parse_offsets(cells: pa.Array) -> np.ndarray:
             return 0
         return int(signed[1] + "1") * (int(signed[2]) * 3600 + int(signed[3] or 0) * 60)
 
-    zones = pc.fill_null(pc.struct_field(pc.extract_regex(cells, OFFSET), "zone"), "")
+    zones = pc.fill_null(pc.struct_field(pc.extract_regex(_spaced(cells), OFFSET), "zone"), "")
     return _each_distinct(zones, offset, "timedelta64[s]", strict=True)
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    return pc.if_else(is_missing(cells), "", _spaced(pc.utf8_trim_whitespace(cells)))
+
+
+def _spaced(cells: pa.Array) -> pa.Array:
+    """Web pages and newer systems put no-break spaces in stamps, which the patterns would miss."""
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, r"\p{Zs}", " ")
 
 
 def _dates_and_clocks(text: pa.Array) -> tuple[pa.Array, pa.Array]:
