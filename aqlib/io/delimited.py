@@ -24,7 +24,11 @@ HEADER_SEARCH_LINES = 100
 TOTALS_LABEL = r"(?i)^((grand |sub-?)?totals?|sum|average|mean|итого|всего):?$"
 # A letter first. Spelled as \pL, it would take longer to compile than a small file to read.
 FOOTNOTE = r"^[#*]|^[^[:digit:][:punct:][:space:]].*\s"
-UNIT_CELL = r"(?i)|-|[(\[].*[)\]]|[%°].?|pp[mb].?|.{1,3}/.{1,4}(?<!\d\d)|mm|hpa|deg.{0,4}|units?"
+UNIT_CELL = (
+    r"(?i)|-|[(\[].*[)\]]|[%°].?|pp[mb].?|.{1,3}/.{1,4}(?<!\d\d)|deg.{0,4}|units?"
+    r"|[chkms]|[ck]m|mm|min|inch|mph|h?pa"
+)
+ROWS_OF_A_FULL_SHEET = 1_048_576
 
 
 @lru_cache(maxsize=4096)
@@ -170,6 +174,11 @@ def read_cells(
             is_data[0] = False
         yield cells.filter(is_data)
         lines_before, previous = lines_before + table.num_rows, last_line
+    if lines_before == ROWS_OF_A_FULL_SHEET:
+        raise source.error(
+            f"it ends at line {lines_before:,}, where a spreadsheet cuts off a longer file. Use "
+            "the original. If this one is whole, add an empty line at the end of it as CSV."
+        )
 
 
 def _below_header(source: Source, header: Header) -> Iterator[bytes]:

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from aqlib import InputError, outages
 from aqlib.outages.findings.board import BoardFindings
 from aqlib.outages.forecasts import isolated
+from tests.saving import resaved
 
 INIT = "2024-05-06"
 ELMORE = {"county_fips": "01051"}
@@ -84,6 +85,19 @@ def test_a_retyped_table_keeps_its_model_and_members(tmp_path, cell):
     rows.assign(lat=[32.5, None, 32.5]).to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(InputError, match=r"a\.csv, line 3: a place is missing"):
         outages.read_forecasts(tmp_path)
+
+
+def test_an_export_as_spreadsheets_save_it(tmp_path, cell):
+    rows = pd.DataFrame([cell("2024-05-13 06:00", h, u=3.125, rain=1.2e-5) for h in (24, 30)])
+    text = rows.to_csv(index=False, date_format="%Y-%m-%d %H:%M", float_format="%.6f")
+    for way, path in resaved(text, "export.csv", tmp_path):
+        found = outages.read_forecasts(path)
+        assert found["valid_time"].dt.strftime("%F %H").tolist() == [
+            "2024-05-14 06",
+            "2024-05-14 12",
+        ]
+        values = found.loc[0, ["lon", "u10", "t700_c", "precip_mm"]].tolist()
+        assert values == pytest.approx([-86.25, 3.125, 5, 0.012]), way
 
 
 def test_members_without_their_column_are_refused(workspace, build, cell, write_cells):

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aqlib import InputError, outages
+from aqlib.outages.history.customers import given_customers
+from tests.saving import damaged, resaved
 
 CLEAN = """fips_code,county,state,customers_out,run_start_time
 01051,Elmore,Alabama,1200,2024-05-13 00:00:00
@@ -32,6 +34,10 @@ SAVED_AGAIN = {
     "stated offsets": CLEAN.replace("13 00:00:00", "12T19:00:00-05:00")
     .replace("13:30:00", "13:30:00Z")
     .encode(),
+    "no-break spaces": CLEAN.replace("13 00:00:00", "12\u00a07:00\u202fPM\u00a0-05:00")
+    .replace("13 00:15:00", "12\u00a019:15:00\u00a0-05:00")
+    .encode(),
+    "a row of units": CLEAN.replace("time\n", "time\n,,,-,h\n").encode(),
     "columns reordered and renamed": "\n".join(
         ",".join(reversed(line.split(","))) for line in CLEAN.splitlines()
     )
@@ -149,8 +155,6 @@ def test_two_counts_for_one_county_are_refused(tmp_path):
 
 
 def test_mcc_sums_to_its_own_grand_total(reference):
-    from aqlib.outages.history.customers import given_customers
-
     customers = given_customers(reference / "outages/data/eaglei/MCC.csv")
     assert sum(customers.values()) == 154_451_840 and customers[17031] == 2_162_007
 
@@ -165,3 +169,41 @@ def test_a_cut_or_damaged_file_gives_rows_or_an_input_error(tmp_path_factory, cu
         assert str(error).startswith("file")
     else:
         assert len(readings) <= 4 and readings["fips"].str.fullmatch(r"\d{5}").all()
+
+
+def test_a_table_of_customers_without_counts_is_refused(tmp_path):
+    for rows in ("", "1051,\n"):
+        (tmp_path / "MCC.csv").write_text(f"County_FIPS,Customers\n{rows}")
+        with pytest.raises(InputError, match=r"MCC\.csv: no county has a count"):
+            read_bytes(tmp_path, CLEAN.encode(), customers=tmp_path / "MCC.csv")
+
+
+def test_a_year_that_a_spreadsheet_cut_off_is_refused(tmp_path):
+    full_sheet = b"fips_code,sum,run_start_time\n" + b"1051,7,2024-05-13 00:15\n" * 1_048_575
+    with pytest.raises(InputError, match="ends at line 1,048,576, where a spreadsheet cuts"):
+        read_bytes(tmp_path, full_sheet)
+    assert read_bytes(tmp_path, full_sheet + b"\n")["customers_out"].tolist() == [7]
+
+
+def test_readings_and_customers_as_spreadsheets_save_them(tmp_path):
+    readings, mcc = CLEAN.replace("00:15", "01:15"), "County_FIPS,Customers\n01051,41000\n"
+    clean = read_bytes(tmp_path, readings.encode(), customers={1051: 41000})
+    (tmp_path / "mcc").mkdir()
+    customers = dict(resaved(mcc, "MCC.csv", tmp_path / "mcc"))
+    for way, path in resaved(readings, "2024.csv", tmp_path):
+        pd.testing.assert_frame_equal(outages.read(path, customers[way]), clean, obj=way)
+
+
+def test_damaged_customers_give_counts_or_an_input_error(tmp_path):
+    outcomes = set()
+    for content in damaged("County_FIPS,Customers\n1051,41000\n1101,99000\n", 80):
+        (tmp_path / "MCC.csv").write_bytes(content)
+        try:
+            counts = given_customers(tmp_path / "MCC.csv")
+        except InputError as error:
+            assert str(error).startswith("MCC.csv")
+            outcomes.add("refused")
+        else:
+            assert 1 <= len(counts) <= 2 and min(counts.values()) > 0
+            outcomes.add("read")
+    assert outcomes == {"read", "refused"}

@@ -26,12 +26,18 @@ def read_customers(sources: Iterable[io.Source]) -> dict[int, int]:
     for source in sources:
         header = customers_header(source)
         assert header is not None
+        has_counts = False
         for cells in io.read_cells(source, header):
             pairs = zip(eaglei.county_codes(cells), eaglei.counts(cells, "customers"), strict=True)
             for row, (fips, count) in enumerate(pairs):
-                if fips >= 0 and count > 0 and found.setdefault(int(fips), int(count)) != count:
+                if fips < 0 or count <= 0:
+                    continue
+                has_counts = True
+                if found.setdefault(int(fips), int(count)) != count:
                     cause = f"county {fips:05} also has the count {found[fips]:,}. Keep one."
                     raise cells.error(row, "customers", cause)
+        if not has_counts:
+            raise source.error("no county has a count of customers. Export it again.")
     return found
 
 
