@@ -12,6 +12,7 @@ from aqlib import io, store, timeseries
 from aqlib.config.grain import GrainSettings
 from aqlib.errors import InputError
 from aqlib.grain.tables import STG_WEATHER, WEATHER_FIELDS
+from aqlib.report.html import listing
 from aqlib.weather import openmeteo
 from aqlib.weather.places import haversine_km
 
@@ -43,9 +44,10 @@ class StagedWeather:
 
 def read_weather(paths: io.Paths, settings: GrainSettings | None = None) -> pd.DataFrame:
     """Return the saved Open-Meteo replies among the paths as stg_weather."""
-    replies = list(filter(openmeteo.is_reply, io.discover(paths)))
-    if not replies:
-        raise InputError("None of the files is a reply from Open-Meteo. Run `aqlib fetch grain`.")
+    sources = io.discover(paths)
+    if not (replies := list(filter(openmeteo.is_reply, sources))):
+        names = listing(source.name for source in sources) or "The folder"
+        raise InputError(f"{names}: found no reply from Open-Meteo. Run `aqlib fetch grain`.")
     return stage_weather(replies, settings).days
 
 
@@ -132,10 +134,15 @@ def _versions(found: Found, location: str, settings: GrainSettings) -> list[pd.D
     found = sorted(found, key=lambda each: -_km(each[1], location, settings))[::-1]
     zone = settings.zone(location)
     versions = []
+    for source, reply in found:
+        if not (_has_hours(reply) or _has_days(reply)):
+            raise source.error(
+                f"it has neither hours of {', '.join(HOURLY_VARIABLES)} nor their daily values. "
+                "A heading needs its unit, as in 'temperature_2m (°C)'. Download it again, or "
+                "move it away."
+            )
     hourly = [
-        reply.hourly.assign(source_file=source.name)
-        for source, reply in found
-        if len(reply.hourly) and "temperature_2m" in reply.hourly
+        reply.hourly.assign(source_file=source.name) for source, reply in found if _has_hours(reply)
     ]
     if hourly:
         # Hours are pooled first, because a local day can straddle two replies.
@@ -146,7 +153,7 @@ def _versions(found: Found, location: str, settings: GrainSettings) -> list[pd.D
         files = hours["source_file"].groupby(day_of_hour).last()
         versions.append(days.assign(source_file=days["date"].map(files)))
     for source, reply in found:
-        if len(reply.daily) and set(WEATHER_FIELDS) & set(reply.daily):
+        if _has_days(reply):
             if reply.utc_offset_seconds is None:
                 raise source.error(
                     "it lacks the location lines, so the clock of its days is unknown. Download "
@@ -157,6 +164,14 @@ def _versions(found: Found, location: str, settings: GrainSettings) -> list[pd.D
             wrong_offset = np.where(is_local, np.nan, offset)
             versions.append(reply.daily.assign(source_file=source.name, offset=wrong_offset))
     return [version.assign(location=location) for version in versions]
+
+
+def _has_hours(reply: openmeteo.Reply) -> bool:
+    return not reply.hourly.filter(HOURLY_VARIABLES).empty
+
+
+def _has_days(reply: openmeteo.Reply) -> bool:
+    return not reply.daily.filter(WEATHER_FIELDS).empty
 
 
 def _offset_hours(dates: pd.Series, zone: dt.tzinfo) -> np.ndarray:

@@ -8,6 +8,15 @@ import pytest
 from aqlib import InputError, grain
 from aqlib.config.grain import GrainSettings
 from aqlib.grain.tables import WEATHER_FIELDS
+from tests.saving import damaged, resaved
+
+DAILY_CSV = """latitude,longitude,elevation,utc_offset_seconds,timezone
+53.2,63.6,170.0,18000,Asia/Qostanay
+
+time,temperature_2m_mean (°C),precipitation_sum (mm)
+2025-01-12,-14.5,0.00
+2025-01-13,-9.0,1.25
+"""
 
 
 def at(timezone, latitude=53.2, longitude=63.6):
@@ -102,3 +111,42 @@ def test_days_from_hours_match_open_meteos_own(reference):
     assert gap.filter(like="temperature").max(axis=None) < 0.08
     assert gap["precipitation_sum"].max() < 0.02
     assert pd.isna(theirs["temperature_2m_max"].iloc[-1])
+
+
+def test_daily_weather_as_spreadsheets_save_it(tmp_path):
+    for way, path in resaved(DAILY_CSV, "weather.csv", tmp_path):
+        days = grain.read_weather(path)
+        assert days["date"].dt.strftime("%F").tolist() == ["2025-01-12", "2025-01-13"], way
+        assert days["temperature_2m_mean"].tolist() == [-14.5, -9], way
+        assert days["precipitation_sum"].tolist() == [0, 1.25], way
+
+
+def test_a_reply_with_none_of_the_fields_is_refused(tmp_path):
+    without_units = DAILY_CSV.replace(" (°C)", "").replace(" (mm)", "")
+    (tmp_path / "w.csv").write_text(without_units, encoding="utf-8")
+    with pytest.raises(InputError, match=r"w\.csv: it has neither.*needs its unit"):
+        grain.read_weather(tmp_path)
+
+
+def test_hours_of_rain_alone_join_another_reply(tmp_path, hourly_reply):
+    for name, lacking in (("rain", "temperature_2m"), ("air", "precipitation")):
+        reply = json.loads(hourly_reply("2025-01-01", "2025-01-02"))
+        del reply["hourly"][lacking]
+        (tmp_path / f"{name}.json").write_text(json.dumps(reply))
+    day = grain.read_weather(tmp_path).loc[1]
+    assert (day["status"], day["precipitation_sum"]) == ("complete", 12)
+
+
+def test_damaged_weather_gives_days_or_an_input_error(tmp_path):
+    outcomes = set()
+    for content in damaged(DAILY_CSV, 80):
+        (tmp_path / "w.csv").write_bytes(content)
+        try:
+            days = grain.read_weather(tmp_path)
+        except InputError as error:
+            assert "w.csv" in str(error)
+            outcomes.add("refused")
+        else:
+            assert 1 <= len(days) <= 2
+            outcomes.add("read")
+    assert outcomes == {"read", "refused"}

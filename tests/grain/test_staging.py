@@ -6,7 +6,6 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from unicodedata import normalize
 
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -15,6 +14,7 @@ from hypothesis import strategies as st
 from aqlib import InputError, grain
 from aqlib.config.grain import GrainSettings
 from aqlib.grain.sample import HEADER, write_sample
+from tests.saving import resaved
 
 CLEAN = (
     HEADER
@@ -71,15 +71,11 @@ def test_a_file_reads_the_same_however_it_was_saved(saved, tmp_path):
     assert staged.problems.empty
 
 
-def test_a_workbook_reads_the_same(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(list(EXPECTED))
-    for row in zip(
-        *(EXPECTED | {"farmer_id": map(int, EXPECTED["farmer_id"])}).values(), strict=True
-    ):
-        book.active.append(row)
-    book.save(tmp_path / "elevator_a.xlsx")
-    assert grain.stage(tmp_path).storage.select(list(EXPECTED)).to_pydict() == EXPECTED
+def test_an_export_as_spreadsheets_save_it(tmp_path):
+    for way, path in resaved(CLEAN, "elevator_a.csv", tmp_path):
+        staged = grain.stage(path)
+        assert staged.storage.select(list(EXPECTED)).to_pydict() == EXPECTED, way
+        assert staged.problems.empty, way
 
 
 def test_the_sample_reconciles(sample_folder):
