@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -198,6 +198,7 @@ def _is_null(values: pa.Array) -> np.ndarray:
     return values.is_null().to_numpy(zero_copy_only=False)
 
 
+@lru_cache(maxsize=1 << 16)  # Each file repeats the same bins and farmers.
 def _folded(cell: str) -> str | None:
     folded = normalize("NFKC", cell).casefold()
     return None if folded in MISSING_WORDS or folded in FILL_VALUES else folded
@@ -211,6 +212,7 @@ def _meaning(cell: str, words: dict[str, str]) -> str | None:
     )
 
 
+@lru_cache(maxsize=1 << 16)
 def _farmer(cell: str, digits: int) -> str | None:
     """Return the id as text; None if it is missing, or a spreadsheet has rounded it."""
     if cell.isascii() and cell.isdecimal():

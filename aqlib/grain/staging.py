@@ -143,7 +143,8 @@ def _one_per_bin_and_day(
     """Return stg_storage and the places of exact copies, and add conflicts to `problems`."""
     keys = store.key_codes(readings, tables.STG_STORAGE.key)
     order = keys.argsort()
-    repeats_previous = np.diff(keys[order], prepend=-1) == 0
+    in_order = keys[order]
+    repeats_previous = np.r_[False, in_order[1:] == in_order[:-1]]
     shared = np.sort(order[repeats_previous | np.roll(repeats_previous, -1)])
     values = [column.name for column in tables.READING]
     versions = store.key_codes(readings.select(values).take(shared), values)
