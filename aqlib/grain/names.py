@@ -17,6 +17,15 @@ DATES = (
     rf"(?<!\d){YEAR}(?!\d)|\(\d+\)",
 )
 FILE_ENDING = r"(?:\.(?:CSV|TSV|TXT|XLS[XMB]?|ODS|GZ|ZIP))+(?=$|/| \[)"
+MONTH_WORD = (
+    r"JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
+    r"|ЯНВ|ФЕВ|МАР|АПР|МАЙ|ИЮН|ИЮЛ|АВГ|СЕН|ОКТ|НОЯ|ДЕК"
+)
+# What a spreadsheet makes of a bin called 1-12 or 1/12. Which of them it was cannot be told.
+MADE_A_DATE = re.compile(
+    rf"\d\d?[-. ]+(?:{MONTH_WORD})|(?:{MONTH_WORD})[-. ]+\d\d"
+    rf"|(?:{YEAR}-\d\d-\d\d|\d\d?[./]\d\d?[./]{YEAR})(?: 0?0:00(?::00)?)?"
+)
 # Words that say what a file is, or when it is from, but not whose it is.
 NOT_A_NAME = re.compile(
     r"(?:\d+|SAMPLES?|COPY|OF|FINAL|NEW|OLD|V|Q|NO|EXPORTS?|STORAGE|DATA|GRAIN|READINGS?|RAW|BOOK"
@@ -88,7 +97,7 @@ def location_of(elevator: str, settings: GrainSettings) -> str:
 def standard_bin(elevator: str, written: str, pattern: re.Pattern[str] | None = None) -> str | None:
     """Return the elevator's name and the bin's parts, with numbers of at least three digits.
 
-    None means that the id does not match the pattern or has nothing to name a bin by.
+    None means that the id does not match the pattern, is a date, or has nothing to name a bin by.
 
     >>> [standard_bin("B", written) for written in ("bin_07", "B7", "7.0", "Row 2/7")]
     ['B-007', 'B-007', 'B-007', 'B-ROW-002-007']
@@ -96,6 +105,8 @@ def standard_bin(elevator: str, written: str, pattern: re.Pattern[str] | None = 
     if pattern:
         match = pattern.fullmatch(written)
         parts = _bin_parts(" ".join(match.groups("") or [written])) if match else ()
+    elif MADE_A_DATE.fullmatch(_upper(written)):
+        return None
     else:
         parts = _bin_parts(written)
         parts = tuple(part for part in parts if part not in BIN_WORDS) or parts

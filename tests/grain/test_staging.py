@@ -205,3 +205,13 @@ def test_a_damaged_file_is_accounted_for_or_refused(tmp_path_factory, saved, sta
     else:
         read, kept, duplicate, rejected = staged.files.filter(like="rows_").sum()
         assert (read, kept) == (kept + duplicate + rejected, staged.storage.num_rows)
+
+
+@pytest.mark.parametrize("bin_id", ["12-Jan", "Jan-45", "01.дек", "1/12/2025", "2025-01-12"])
+def test_a_bin_that_a_spreadsheet_made_a_date_is_not_a_new_bin(export, bin_id):
+    rows = (f"{written},wheat,12,1,2025-01-02,,good" for written in ("1-12", bin_id))
+    staged = grain.stage(export("elevator_a.csv", *rows))
+    assert staged.storage["bin_id"].to_pylist() == ["A-001-012"]
+    assert staged.problems[["problem", "value"]].to_numpy().tolist() == [
+        ["unusable bin id", bin_id]
+    ]
