@@ -79,7 +79,9 @@ def parse(
     text = pc.replace_substring_regex(text, r"(\d)[\p{Zs}'’](\d{3})", r"\1\2")
     text = pc.replace_substring(text, "−", "-")
     shown_mark = _shown_mark(text)
-    mark = shown_mark or known_mark or _assumed_mark(text, delimiter, whole)
+    if whole and not (shown_mark or known_mark):
+        shown_mark = _mark_of_counts(text, delimiter)
+    mark = shown_mark or known_mark or _assumed_mark(text, delimiter)
     group = "." if mark == "," else ","
     pattern = GROUPED.format(group=re.escape(group), decimal=re.escape(mark))
     is_grouped = pc.match_substring_regex(text, pattern)
@@ -120,10 +122,16 @@ def _shown_mark(text: pa.Array) -> str | None:
     return None
 
 
-def _assumed_mark(text: pa.Array, delimiter: str, whole: bool) -> str:
+def _mark_of_counts(text: pa.Array, delimiter: str) -> str | None:
+    """A mark in a count parts thousands, unless a spreadsheet showed each with three decimals."""
+    usual = {",": ".", ";": ","}.get(delimiter)
+    if usual and pc.all(pc.ends_with(text, f"{usual}000")).as_py():
+        return usual
+    return "." if _any(text, r"\d,\d{3}") else "," if _any(text, r"\d\.\d{3}") else None
+
+
+def _assumed_mark(text: pa.Array, delimiter: str) -> str:
     """Settle cells such as 1,234, whose mark could be either kind."""
-    if whole:
-        return "." if _any(text, r"\d,\d") else ","
     doubtful = text.filter(pc.match_substring_regex(text, r"^[-+]?\d+,\d{3}$"))
     if not len(doubtful) or _any(text, r",\d{3},"):
         return "."

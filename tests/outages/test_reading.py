@@ -137,6 +137,11 @@ def test_readings_of_any_type_and_order_give_the_same_events(series, change):
     assert found["start"].dt.strftime("%d %H:%M").tolist() == ["06 00:00", "06 00:15"]
 
 
+def test_day_and_month_of_text_times_are_not_guessed(series):
+    with pytest.raises(InputError, match="05/06/2024"):
+        outages.events(series([90]).assign(time="05/06/2024 10:00"))
+
+
 def test_customers_come_from_mcc_before_the_column(tmp_path, series, write_readings):
     path = write_readings(tmp_path, series([5], total=800), series([5], "01101", total=900))
     (path.parent / "MCC.csv").write_text(
@@ -207,3 +212,18 @@ def test_damaged_customers_give_counts_or_an_input_error(tmp_path):
             assert 1 <= len(counts) <= 2 and min(counts.values()) > 0
             outcomes.add("read")
     assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("fips,customers\n1051,12.000\n1101,7.000", [12, 7]),
+        ("fips;customers\n1051;12,000\n1101;7,000", [12, 7]),
+        ("fips;customers\n1051;12.000\n1101;7.000", [12000, 7000]),
+        ('fips,customers\n1051,"12,000"\n1101,"7,000"', [12000, 7000]),
+        ("fips,customers\n1051,12.000\n1101,700\n1103,5.000", [12000, 700, 5000]),
+    ],
+)
+def test_counts_shown_with_three_decimals_are_not_thousands(tmp_path, rows, expected):
+    (tmp_path / "MCC.csv").write_text(rows)
+    assert list(given_customers(tmp_path).values()) == expected

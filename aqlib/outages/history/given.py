@@ -40,7 +40,7 @@ class Given:
             codes, sizes = _stretches(readings["fips"])
             times = readings["time"]
             if not pd.api.types.is_datetime64_any_dtype(times):
-                times = pd.to_datetime(times, utc=True)
+                times = pd.to_datetime(times, utc=True, format="ISO8601")
         counts = {name: readings[name].array for name in COUNTS if name in readings}
         stamps = times.to_numpy(f"datetime64[{times.dt.unit}]")
         rows = pd.DataFrame({"time": stamps} | counts, copy=False)
@@ -121,4 +121,5 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError) as error:
-        raise InputError(f"Each reading needs a county code, a time and counts: {error}") from None
+        cause = str(error).partition(" You might")[0]  # pandas goes on to offer its own options.
+        raise InputError(f"Each reading needs a county code, a time and counts: {cause}") from None
