@@ -87,6 +87,12 @@ def parse_offsets(cells: pa.Array) -> np.ndarray:
     return _each_distinct(zones, offset, "timedelta64[s]", strict=True)
 
 
+def in_utc(stamps: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Move the stamps that state an offset to UTC, and take the others to be there already."""
+    has_offset = ~np.isnat(offsets)
+    return np.where(has_offset, stamps - offsets, stamps) if has_offset.any() else stamps
+
+
 def _plain(cells: pa.Array) -> pa.Array:
     return pc.if_else(is_missing(cells), "", _spaced(pc.utf8_trim_whitespace(cells)))
 

@@ -124,8 +124,11 @@ def numeric_columns(frame: pd.DataFrame, but: Sequence[Hashable] = ()) -> list[H
 
 def value_column(frame: pd.DataFrame, column: Hashable | None, by: By = None) -> Hashable:
     """Return the column asked for; if none was, `value` or the only column of numbers."""
-    if column is not None or "value" in frame:
-        return "value" if column is None else column
+    if column is not None:
+        require(frame, [column])
+        return column
+    if "value" in frame:
+        return "value"
     found = numeric_columns(frame, names(by))
     if len(found) != 1:
         raise InputError(f"Name the column to use: one of {', '.join(map(str, found))}.")

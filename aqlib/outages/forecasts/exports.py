@@ -234,8 +234,9 @@ def _stamps(values: pa.Array) -> np.ndarray:
             written, _ = times.parse_stamps(text.dictionary, setting="outages.date_order")
         except BadCell as bad:
             raise ValueError(f"{bad.cell!r} {bad.cause}") from None
-        offsets = times.parse_offsets(text.dictionary)
-        stamps = np.where(np.isnat(offsets), written, written - offsets)[text.indices.to_numpy()]
+        stamps = times.in_utc(written, times.parse_offsets(text.dictionary))[
+            text.indices.to_numpy()
+        ]
     is_plausible = (stamps >= times.EARLIEST) & (stamps < times.LATEST)
     _check(is_plausible, "a time is missing, or outside the years 1900 to 2100")
     return stamps

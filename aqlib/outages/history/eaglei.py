@@ -9,6 +9,7 @@ import numpy as np
 
 from aqlib import io
 from aqlib.config.base import DateOrder
+from aqlib.io.times import in_utc
 from aqlib.outages import spans
 
 SLOT_SECONDS = 900
@@ -199,6 +200,4 @@ def _utc_stamps(cells: io.Cells) -> np.ndarray:
 
 def utc_stamps(cells: io.Cells, name: str) -> np.ndarray:
     """Return stamps in UTC, which they are unless they state an offset."""
-    stamps, offsets = cells.times(name), cells.utc_offsets(name)
-    has_offset = ~np.isnat(offsets)
-    return np.where(has_offset, stamps - offsets, stamps) if has_offset.any() else stamps
+    return in_utc(cells.times(name), cells.utc_offsets(name))

@@ -41,7 +41,6 @@ def plot_average(
     """Draw `average`, a line for each group. A period with too few data is a gap."""
     frame = frames.timed(data)
     column = frames.value_column(frame, column, by)
-    frames.require(frame, [column])
     lines = {
         title: average(rows, period, **options)[column] for title, rows in parts(frame, by).items()
     }
@@ -62,7 +61,6 @@ def plot_rolling_mean(
     """Draw `rolling_mean`, a line for each group, broken where rows are absent."""
     frame = frames.timed(data)
     column = frames.value_column(frame, column, by)
-    frames.require(frame, [column])
     lines = {}
     for title, rows in parts(frame, by).items():
         means = rolling_mean(rows[column].sort_index(), window, **options)
