@@ -1,6 +1,7 @@
 """Map one function over independent batches, on threads or on a Dask cluster."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -15,6 +16,8 @@ Result = TypeVar("Result")
 # Each thread holds a batch in memory, so more cores must not mean unbounded memory.
 THREADS = min(os.cpu_count() or 1, 8)
 CLUSTER_BATCHES_IN_FLIGHT = 256
+# The threads that are working on a batch of an outermost map.
+_at_work: set[int] = set()
 
 
 def map_batches(
@@ -27,10 +30,26 @@ def map_batches(
     """
     in_flight = CLUSTER_BATCHES_IN_FLIGHT if executor else 2 * THREADS
     pending: deque[Future[Result]] = deque()
+    is_nested = threading.get_ident() in _at_work
+
+    def counted(batch: Batch) -> Result:
+        _at_work.add(threading.get_ident())
+        try:
+            return function(batch)
+        finally:
+            _at_work.discard(threading.get_ident())
+
     with nullcontext(executor) if executor else ThreadPoolExecutor(THREADS) as pool:
         try:
             for batch in batches:
-                pending.append(pool.submit(function, batch))
+                if executor or not is_nested or len(_at_work) < THREADS:
+                    pending.append(
+                        pool.submit(function if executor or is_nested else counted, batch)
+                    )
+                else:  # No core is free, and handing a batch over would only cool its cache.
+                    while pending:
+                        yield pending.popleft().result()
+                    yield function(batch)
                 if len(pending) >= in_flight:
                     yield pending.popleft().result()
             while pending:

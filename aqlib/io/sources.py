@@ -73,7 +73,7 @@ class Source:
         """Yield the unpacked bytes, refusing an archive that grows beyond reason."""
         with self.open() as stream:
             total = 0
-            while chunk := stream.read(size):
+            while chunk := stream.read(size + _rest_of_line(stream, size)):
                 total += len(chunk)
                 if total > limits.ALWAYS_UNPACKED_BYTES and (
                     cause := archives.excess(self.size, total)
@@ -94,7 +94,7 @@ class Source:
                     "Export the table again."
                 )
             if end:
-                yield rest + memoryview(chunk)[:end]
+                yield rest + memoryview(chunk)[:end] if rest or end < len(chunk) else chunk
                 rest = b""
             rest += chunk[end:]
         if rest:
@@ -149,6 +149,17 @@ class Source:
             return "utf-8"
         start = max(telling.start() - 64, 0) // 2 * 2
         return _detect(chunk[start : start + HEAD_BYTES], UNICODE + self.code_pages)
+
+
+def _rest_of_line(stream: IO[bytes], ahead: int) -> int:
+    """Measure from `ahead` bytes on to a line's end, so that a plain file's blocks need no copy."""
+    if ahead < BLOCK_BYTES or not (isinstance(stream, io.BufferedReader) and stream.seekable()):
+        return 0
+    start = stream.tell()
+    stream.seek(start + ahead)
+    length = len(stream.readline(HEAD_BYTES))
+    stream.seek(start)
+    return length
 
 
 def _is_utf8(chunk: bytes) -> bool:

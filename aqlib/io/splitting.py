@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from aqlib.io import limits
+from aqlib.store.encoded import constant
 
 REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 FLOAT = pa.float64()
@@ -70,7 +71,12 @@ def _count_lines(block: bytes) -> int:
 
 def _encode_runs(cells: pa.Array) -> pa.DictionaryArray:
     """Dictionary-encode, hashing only the cells that differ from the one above."""
-    changes = pc.indices_nonzero(pc.not_equal(cells[1:], cells[:-1])) if len(cells) > 1 else []
+    _, offsets, text = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
+    # The usual case is one value throughout, which shows in the bytes alone.
+    if (np.diff(ends) == ends[1]).all() and text[: ends[-2]].equals(text[ends[1] : ends[-1]]):
+        return constant(cells[0].as_py(), len(cells))
+    changes = pc.indices_nonzero(pc.not_equal(cells[1:], cells[:-1]))
     edges = np.concatenate([[0], np.asarray(changes, np.int64) + 1, [len(cells)]])
     encoded = cells.take(edges[:-1]).dictionary_encode()
     indices = encoded.indices.to_numpy().repeat(np.diff(edges))

@@ -11,13 +11,14 @@ from aqlib.air.ingest.durations import infer_durations
 from aqlib.air.ingest.plausibility import wrong_scale
 from aqlib.aqs.codes import DAY
 from aqlib.aqs.formats import ROW_SCHEMA
-from aqlib.store.encoded import look_up, tally
+from aqlib.store.encoded import combinations, look_up
 from aqlib.store.groups import Groups
 from aqlib.store.keys import key_codes
 
 MONITOR = ["aqsid", "parameter_code", "poc"]
 HOURS_THAT_REPLACE_A_SUMMARY = 18
 SAME_VALUE = 1e-9
+ROWS_WORTH_A_SLICE = 2000
 
 
 @dataclass(frozen=True)
@@ -34,41 +35,42 @@ def combine(blocks: Sequence[pa.Table], reject_implausible: bool = False) -> Com
     """Merge the blocks that hold one batch."""
     rows = pa.concat_tables(blocks, promote_options="default").unify_dictionaries().combine_chunks()
     fates: Counter[tuple[str, str]] = Counter()
-    files = rows["source_file"]
+    file_of, files = combinations(rows["source_file"])
 
     def account(fate: str, positions: np.ndarray) -> None:
-        fates.update({(file, fate): count for file, count in tally(files.take(positions))})
+        runs = Groups(owners := file_of.take(positions))
+        for owner, count in enumerate(np.bincount(owners[runs.starts], runs.sizes).tolist()):
+            fates[files[owner][0], fate] += int(count)
 
     is_wrong = wrong_scale(rows, reject_implausible)
     account("implausible", np.flatnonzero(is_wrong))
     monitors, seconds = key_codes(rows, MONITOR), rows["datetime"].to_numpy().view(np.int64)
-    order = np.flatnonzero(~is_wrong)
-    order = order[_sortable(monitors, seconds)[order].argsort(kind="stable")]
+    order, keys = np.flatnonzero(~is_wrong), _sortable(monitors, seconds)
+    order = order.take(keys.take(order).argsort(kind="stable"))
     minutes = np.zeros(len(rows), np.int64)
     narrow = rows.select(["duration_minutes", "parameter_code"]).take(order)
-    minutes[order] = infer_durations(narrow, monitors[order], seconds[order])
+    minutes[order] = infer_durations(narrow, monitors.take(order), seconds.take(order))
     kinds = minutes * 8 + key_codes(rows, ["statistic"])
-    if len(order) and kinds[order].min() < kinds[order].max():
+    if len(order) and np.ptp(kinds.take(order)):
         kinds = pa.array(kinds)
         keys = _sortable(monitors, seconds, key_codes(pa.table({"kind": kinds}), ["kind"]))
         order = order[keys[order].argsort(kind="stable")]
-    else:
-        keys = _sortable(monitors, seconds)
 
-    groups = Groups(keys[order])
+    groups = Groups(keys.take(order))
     order = _best_first(rows, order, groups)
     kept, losers = order[groups.starts], order[~groups.is_start]
     winners = groups.spread(kept)[~groups.is_start]
     is_conflict = _disagree(rows, winners, losers)
     is_replaced = _replaced_by_hours(rows, kept, monitors, seconds, minutes)
-    account("kept", kept[~is_replaced])
+    account("kept", stored := kept[~is_replaced])
     account("duplicate", np.concatenate([losers[~is_conflict], kept[is_replaced]]))
     account("conflict", losers[is_conflict])
     rows = rows.set_column(
         rows.column_names.index("duration_minutes"), "duration_minutes", [minutes]
     )
     conflicts = _list_conflicts(rows.take(winners[is_conflict]), rows.take(losers[is_conflict]))
-    return Combined(rows.drop_columns(["rank", "line"]).take(kept[~is_replaced]), conflicts, fates)
+    unique = _taken(rows.drop_columns(["rank", "line"]), stored)
+    return Combined(unique, conflicts, fates)
 
 
 def optional(rows: pa.Table, name: str) -> pa.ChunkedArray:
@@ -76,6 +78,15 @@ def optional(rows: pa.Table, name: str) -> pa.ChunkedArray:
     if name in rows.column_names:
         return rows[name]
     return pa.chunked_array([pa.nulls(len(rows), ROW_SCHEMA.field(name).type)])
+
+
+def _taken(rows: pa.Table, positions: np.ndarray) -> pa.Table:
+    """Like `take`. A monitor's rows mostly lie in order already, and stretches copy faster."""
+    stretches = Groups(positions - np.arange(len(positions)))
+    if not 0 < len(stretches) <= len(positions) // ROWS_WORTH_A_SLICE:
+        return rows.take(positions)
+    slices = map(rows.slice, positions[stretches.starts].tolist(), stretches.sizes.tolist())
+    return pa.concat_tables(slices).combine_chunks()
 
 
 def _sortable(

@@ -1,9 +1,11 @@
 """The same reading through a workspace's caches, in bounded memory, redoing only what changed."""
 
+import itertools
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -108,12 +110,14 @@ def _parse(source: Source, folder: Path, reading: Reading) -> None:
     report = FileReport(source.name)
     slices = []
     for number, block in enumerate(read_file(source, reading, report)):
-        with pa.ipc.new_file(folder / f"{number}.arrow", block.schema, options=COMPRESSED) as file:
+        sink = pa.BufferOutputStream()  # Straight to a file, each column would be a write.
+        with pa.ipc.new_file(sink, block.schema, options=COMPRESSED) as file:
             for position, (key, rows) in enumerate(split_into_batches(block)):
                 file.write_table(rows)
                 series = tally(rows["aqsid"], rows["parameter_code"])
                 owners = sorted({owner for *both, _ in series for owner in both})
                 slices.append((key, number, position, owners))
+        (folder / f"{number}.arrow").write_bytes(sink.getvalue())
     index = {"report": asdict(report), "slices": slices}
     (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
 
@@ -136,10 +140,10 @@ def _plan(folders: Sequence[Path], indexes: Sequence[Any], facts: Facts) -> list
 
 def _merge(batch: _Batch, folder: Path, reject_implausible: bool) -> None:
     blocks = []
-    for path, position in batch.slices:
+    for path, slices in itertools.groupby(batch.slices, itemgetter(0)):
         with pa.OSFile(str(path)) as file:
             reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-            blocks.append(pa.Table.from_batches([reader.get_batch(position)]))
+            blocks.append(pa.Table.from_batches([reader.get_batch(n) for _, n in slices]))
     combined = combine(blocks, reject_implausible)
     write_part(tables.AIR_CONFLICTS, combined.conflicts, folder)
     if batch.is_weather:
