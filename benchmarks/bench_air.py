@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aqlib import Workspace, air
+from aqlib.runner.schedule import Options
 from benchmarks import air_inputs
 from benchmarks.harness import Cost, Figure, command, median, side_by_side, timed
 
@@ -29,6 +30,12 @@ def measure(repeats: int) -> Iterator[Figure]:
     ratio, cold, read = side_by_side(lambda: _table_work(_cleared(region)), bare_read, repeats)
     detail = f"{cold.seconds:.1f} s; read_csv {read.seconds:.1f} s"
     yield Figure("Air: raw files to every table and CSV", ratio, "x read_csv", 3, detail=detail)
+
+    ratio, cold, read = side_by_side(
+        lambda: _table_work(_cleared(region), jobs=1), bare_read, repeats
+    )
+    detail = f"{cold.seconds:.1f} s; read_csv {read.seconds:.1f} s"
+    yield Figure("The same, one notebook at a time", ratio, "x read_csv", detail=detail)
 
     def after_a_month() -> Cost:
         air_inputs.write_new_month(new_month)
@@ -85,8 +92,8 @@ def _cleared(workspace: Path) -> Path:
     return workspace
 
 
-def _table_work(workspace: Path) -> Cost:
-    return command([sys.executable, "-m", "benchmarks.table_work", workspace, "air"])
+def _table_work(workspace: Path, jobs: int = Options.jobs) -> Cost:
+    return command([sys.executable, "-m", "benchmarks.table_work", workspace, "air", str(jobs)])
 
 
 def _run_all(workspace: Path) -> Cost:
