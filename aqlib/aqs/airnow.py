@@ -16,7 +16,7 @@ from aqlib.aqs.clocks import standard_offset
 from aqlib.aqs.formats import ROW_SCHEMA, Block, Format, ReadOptions
 from aqlib.aqs.layouts import Layout
 from aqlib.aqs.parameters import CODES_BY_NAME
-from aqlib.aqs.rows import HOUR, site_facts, to_block
+from aqlib.aqs.rows import HOUR, require_stamps, site_facts, to_block
 from aqlib.io.cells import Cells
 from aqlib.io.delimited import Header, find_header, normalise, read_cells
 from aqlib.io.sources import Source
@@ -135,8 +135,7 @@ def _block(cells: Cells, options: ReadOptions) -> Block:
     sites, offsets = _sites(cells, options)
     parameters = cells.decode("parameter", lambda cell: CODES.get(normalise(cell), ""))
     stamps = cells.times("date", usual_order="month-first") + cells.clock("time")
-    if (is_blank := np.isnat(stamps)).any():
-        raise cells.error(int(is_blank.argmax()), None, "the row has no date or no time. Add it.")
+    require_stamps(cells, stamps)
     stated = {"aqsid": sites, "parameter_code": parameters}
     stated["duration_minutes"] = constant("60", len(cells))
     cells = replace(cells, columns={**cells.columns, **stated})

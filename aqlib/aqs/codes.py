@@ -1,12 +1,18 @@
-"""The meaning of single cells: site ids, durations, qualifiers and events."""
+"""The meaning of cells: site ids, durations, qualifiers and events."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
+import pyarrow as pa
+
+from aqlib.io.cells import Cells
 from aqlib.io.delimited import normalise
 from aqlib.io.numbers import MISSING_WORDS, padded_code, ungrouped
+from aqlib.store.encoded import derive
 
 DAY = 1440
+SITE_PARTS = {"state_code": 2, "county_code": 3, "site_number": 4}
 # EPA's duration codes, in minutes; a calculated mean has a name instead.
 _DURATIONS = {
     "1": 60, "2": 120, "B": 180, "3": 240, "N": 300, "4": 360, "5": 480, "6": 720, "7": DAY,
@@ -63,7 +69,24 @@ def poc(cell: str) -> int:
     return int(padded_code(cell, 3) or 0)
 
 
-def site_part(cell: str, width: int) -> str:
+def site_ids(cells: Cells, *, required: bool = True) -> pa.Array:
+    """Return each row's site id, from its three parts if the table has them, else from aqsid."""
+
+    def column(name: str, meaning: Callable[[str], str]) -> pa.Array:
+        return cells.decode(name, meaning if required else partial(unless_missing, meaning))
+
+    if not all(name in cells for name in SITE_PARTS):
+        return column("aqsid", site_id)
+    parts = [column(name, partial(_site_part, width=width)) for name, width in SITE_PARTS.items()]
+    return derive(lambda *row: "".join(row) if all(row) else None, *parts)
+
+
+def unless_missing(meaning: Callable[[str], str | None], cell: str) -> str | None:
+    """Read a cell that may be empty or say so."""
+    return None if cell.lower() in MISSING_WORDS else meaning(cell)
+
+
+def _site_part(cell: str, width: int) -> str:
     """Return a state, county or site number. AQS has letters for Canada and for tribal land."""
     part = cell.upper() if cell.upper() in ("CC", "TT") else padded_code(cell, width)
     if part is None:

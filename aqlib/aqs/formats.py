@@ -11,6 +11,7 @@ from aqlib.io import Cells, Header, Source, read_cells
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 UNSTATED_DURATION = 0
+DATE_ORDER_SETTING = "air.date_order"
 
 # A parser may leave out the nullable columns. They mean what they do in pollutant_observations.
 ROW_SCHEMA = pa.schema(
@@ -48,7 +49,7 @@ class ReadOptions:
     def cells(self, source: Source, header: Header) -> Iterator[Cells]:
         """Yield a table's rows, with this order of day and month."""
         return read_cells(
-            source, header, date_order=self.date_order, date_order_setting="air.date_order"
+            source, header, date_order=self.date_order, date_order_setting=DATE_ORDER_SETTING
         )
 
 

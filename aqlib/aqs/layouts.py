@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from aqlib.aqs.codes import SITE_PARTS
 from aqlib.config.base import DateOrder
 
 QUALIFIER_COLUMNS = [f"qualifier_{number}" for number in range(1, 11)]
@@ -34,7 +35,6 @@ COLUMNS: dict[str, Sequence[str]] = {
     "county_name": ["county"],
     "pollutant_name": ["parameter name", "aqs parameter description", "aqs parameter desc"],
 }
-SITE_PARTS = ("state_code", "county_code", "site_number")
 _MEASUREMENT = ("parameter_code", "date_local", "value", "units_of_measure")
 
 

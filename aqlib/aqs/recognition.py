@@ -1,23 +1,19 @@
 """Tell a file's format from its content, and bind the parser for it."""
 
 import io
-import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
 
 from aqlib.aqs import airnow, layouts, openaq, tceq_grids
+from aqlib.aqs.codes import SITE_PARTS
 from aqlib.aqs.formats import Block, Format, ReadOptions
 from aqlib.aqs.layouts import COLUMNS, LAYOUTS, Layout
-from aqlib.aqs.rows import DATE_ORDER_SETTING, to_block
+from aqlib.aqs.replies import is_json, reply_cells
+from aqlib.aqs.rows import to_block
 from aqlib.aqs.wide import wide_table
-from aqlib.io.cells import Cells, Conventions
-from aqlib.io.delimited import Header, find_header, match_header, read_cells
+from aqlib.io.delimited import Header, find_header, match_header
 from aqlib.io.sources import Source
 
 EMPTY_REPLY_KEYS = {"Header", "status", "request_time", "url", "rows", "error", "Data"}
@@ -50,15 +46,14 @@ def why_unknown(source: Source) -> str:
 
 
 def _api_reply(source: Source) -> Format | None:
-    head = source.head.lstrip()
-    if not head.startswith(("{", "[")):
+    if not is_json(source):
         return None
-    keys = tuple(dict.fromkeys(re.findall(r'"(\w+)"\s*:', head)))
+    keys = tuple(dict.fromkeys(re.findall(r'"(\w+)"\s*:', source.head)))
     for layout in LAYOUTS:
         if match_header(source, keys, COLUMNS | layout.columns, layout.required):
-            return Format(f"{layout.name} (JSON)", partial(_json_blocks, source, layout, keys))
+            return Format(f"{layout.name} (JSON)", partial(_json_blocks, source, layout))
     if set(keys) <= EMPTY_REPLY_KEYS and "status" in keys:
-        return Format("AQS API reply", partial(_json_blocks, source, LAYOUTS[0], keys))
+        return Format("AQS API reply", partial(_json_blocks, source, LAYOUTS[0]))
     return None
 
 
@@ -84,54 +79,18 @@ def _bare_transactions(source: Source) -> Format | None:
 def _table_blocks(
     source: Source, layout: Layout, header: Header, options: ReadOptions
 ) -> Iterator[Block]:
-    if all(name in header for name in layouts.SITE_PARTS):
+    if all(name in header for name in SITE_PARTS):
         # The whole id would only repeat its parts, and each column costs time to parse.
         header = replace(
             header, positions={k: v for k, v in header.positions.items() if k != "aqsid"}
         )
-    for cells in read_cells(
-        source, header, date_order=options.date_order, date_order_setting=DATE_ORDER_SETTING
-    ):
+    for cells in options.cells(source, header):
         yield to_block(cells, layout, options)
 
 
-def _json_blocks(
-    source: Source, layout: Layout, keys: tuple[str, ...], options: ReadOptions
-) -> Iterator[Block]:
-    records = _records(source)
-    header = match_header(source, keys, COLUMNS | layout.columns, layout.required)
-    if not (records and header):
-        return
-    headings = {name: keys[field] for name, field in header.positions.items()}
-    columns = {
-        name: pa.array(
-            ["" if record.get(key) is None else str(record[key]) for record in records]
-        ).dictionary_encode()
-        for name, key in headings.items()
-    }
-    conventions = Conventions(",", options.date_order, DATE_ORDER_SETTING)
-    numbers = np.arange(1, len(records) + 1)
-    yield to_block(Cells(source, columns, headings, numbers, conventions), layout, options)
-
-
-def _records(source: Source) -> list[dict[str, Any]]:
-    try:
-        reply = json.loads(source.text())
-    except ValueError as error:
-        raise source.error(
-            f"the JSON is truncated or damaged ({error}). Download it again."
-        ) from None
-    try:
-        summary = {} if isinstance(reply, list) else (reply.get("Header") or [{}])[0]
-        records = [dict(record) for record in (reply if isinstance(reply, list) else reply["Data"])]
-        status, stated = str(summary.get("status", "")), summary.get("rows", len(records))
-    except (KeyError, TypeError, ValueError, AttributeError):
-        status, stated, records = "Failed", 0, []
-    if status.startswith("Fail"):
-        raise source.error("it is a failed or damaged reply from the AQS API. Download it again.")
-    if str(stated).removesuffix(".0") != str(len(records)):
-        raise source.error(f"it has {len(records)} of {stated} records. Download it again.")
-    return records
+def _json_blocks(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Block]:
+    for cells in reply_cells(source, COLUMNS | layout.columns, layout.required, options):
+        yield to_block(cells, layout, options)
 
 
 # A new format is one more function here.

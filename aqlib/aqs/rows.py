@@ -10,14 +10,13 @@ import pyarrow as pa
 from aqlib.aqs import codes
 from aqlib.aqs.clocks import standard_offset
 from aqlib.aqs.formats import UNSTATED_DURATION, Block, ReadOptions
-from aqlib.aqs.layouts import QUALIFIER_COLUMNS, SITE_PARTS, Layout
+from aqlib.aqs.layouts import QUALIFIER_COLUMNS, Layout
 from aqlib.aqs.parameters import CODES_BY_NAME, parameter, parameter_code
 from aqlib.aqs.summaries import daily_values
 from aqlib.aqs.units import unit_name
 from aqlib.io.cells import Cells
 from aqlib.store.encoded import combinations, constant, derive, from_codes, look_up, tally
 
-DATE_ORDER_SETTING = "air.date_order"
 SOURCES = {"aqs": "EPA", "aqs data mart": "EPA", "epa": "EPA", "tceq": "TCEQ", "airnow": "AirNow"}
 PRELIMINARY_SOURCES = ("AirNow", "OpenAQ")
 # AQCSV's qc codes from this one up mean insufficient, missing or invalid.
@@ -30,7 +29,7 @@ def to_block(
 ) -> Block:
     """Convert one block of a file. A format with a clock of its own gives the rows' `starts`."""
     cells, set_aside = _measurements(cells)
-    sites, parameters = _sites(cells), _parameters(cells)
+    sites, parameters = codes.site_ids(cells), _parameters(cells)
     sources = cells.decode("data_source", lambda cell: SOURCES.get(cell.lower(), cell) or None)
     sources = derive(lambda source: source or layout.data_source, sources)
     poc = np.nan_to_num(cells.numbers("poc"), nan=1)
@@ -68,8 +67,7 @@ def local_standard_times(
     stamps = cells.times("date_local", usual_order=layout.date_order)
     if "time_local" in cells:
         stamps = stamps.astype("datetime64[D]") + cells.clock("time_local")
-    if (is_blank := np.isnat(stamps)).any():
-        raise cells.error(int(is_blank.argmax()), None, "the row has no date or no time. Add it.")
+    require_stamps(cells, stamps)
     stated = cells.utc_offsets("date_local")
     if not len(cells) or (np.isnat(stated).all() and not layout.stamps_are_utc):
         return stamps
@@ -91,6 +89,12 @@ def local_standard_times(
         )
 
     return stamps + look_up(shift, sites, pa.array(hours, from_pandas=True), dtype=float) * HOUR
+
+
+def require_stamps(cells: Cells, stamps: np.ndarray) -> None:
+    """Refuse the first row that has no time."""
+    if (is_blank := np.isnat(stamps)).any():
+        raise cells.error(int(is_blank.argmax()), None, "the row has no date or no time. Add it.")
 
 
 def _measurements(cells: Cells) -> tuple[Cells, dict[str, int]]:
@@ -124,17 +128,6 @@ def _measurements(cells: Cells) -> tuple[Cells, dict[str, int]]:
             if is_aside.any():
                 set_aside[reason], cells = int(is_aside.sum()), cells.filter(~is_aside)
     return cells, set_aside
-
-
-def _sites(cells: Cells) -> pa.Array:
-    if not all(name in cells for name in SITE_PARTS):
-        return cells.decode("aqsid", codes.site_id)
-    return derive(
-        lambda *parts: "".join(parts),
-        cells.decode("state_code", lambda cell: codes.site_part(cell, 2)),
-        cells.decode("county_code", lambda cell: codes.site_part(cell, 3)),
-        cells.decode("site_number", lambda cell: codes.site_part(cell, 4)),
-    )
 
 
 def _parameters(cells: Cells) -> pa.Array:

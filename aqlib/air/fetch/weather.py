@@ -1,20 +1,22 @@
 """Hourly weather for the air study: Open-Meteo near the monitors, or named GHCNh stations."""
 
 import datetime as dt
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from aqlib import geo, io
+from aqlib.aqs.formats import ReadOptions
+from aqlib.aqs.replies import is_json, reply_cells
 from aqlib.fetch import Download, Job
 from aqlib.fetch.open_meteo import REVISED_FOR, save
 from aqlib.io.http import BadReply, Service
 from aqlib.parallel import map_batches
+from aqlib.store.encoded import tally
 from aqlib.weather import openmeteo
 from aqlib.weather.places import haversine_km, is_on_earth
 
@@ -108,18 +110,18 @@ def _fetched_points(folder: Path) -> list[Point]:
 
 def _sites_in(path: Path) -> set[Point]:
     (source,) = io.discover(path)
-    if source.head.startswith("{"):
-        blocks = [
-            pd.DataFrame(json.loads(source.text())["Data"], columns=[*COORDINATES], dtype=float)
-        ]
+    if is_json(source):
+        blocks = reply_cells(source, COORDINATES, (), ReadOptions())
     else:
         header = io.find_header(source, COORDINATES, COORDINATES)
-        blocks = [
-            pd.DataFrame({name: cells.numbers(name) for name in COORDINATES}).drop_duplicates()
-            for cells in (io.read_cells(source, header) if header else ())
-        ]
+        blocks = io.read_cells(source, header) if header else iter(())
     found = {
-        (lat, lon) for block in blocks for lat, lon in block.drop_duplicates().to_numpy().tolist()
+        (lat, lon)
+        for cells in blocks
+        for lat, lon, _ in tally(
+            *(pa.array(cells.numbers(n), from_pandas=True) for n in COORDINATES)
+        )
+        if None not in (lat, lon)
     }
     return {(round(lat, 4), round(lon, 4)) for lat, lon in found if is_on_earth(lat, lon)}
 

@@ -9,7 +9,7 @@ import numpy as np
 from aqlib import io
 from aqlib.aqs import codes
 from aqlib.config.weather import SiteStatus
-from aqlib.io.numbers import MISSING_WORDS, padded_code
+from aqlib.io.numbers import MISSING_WORDS
 from aqlib.weather.places import is_on_earth
 
 SITE_LIST, WORKBOOK, EPA = "site list", "workbook", "EPA"
@@ -27,7 +27,6 @@ COLUMNS: dict[str, list[str]] = {
     "co_located_with": [],
     "notes": [],
 }
-PARTS = {"state_code": 2, "county_code": 3, "site_number": 4}
 TEXTS = ("site_name", "county_name", "co_located_with", "notes")
 # Tables of results also give sites and coordinates.
 NOT_A_LIST = re.compile(r"^(date(local|time)?|dt|year)$|designvalue")
@@ -36,7 +35,7 @@ EPA_HEADINGS = {"datum", "siteestablisheddate", "firstyearofdata"}
 
 def find_header(source: io.Source) -> io.Header | None:
     """Find a header with sites and their coordinates, but no results."""
-    for ids in (["aqsid"], list(PARTS)):
+    for ids in (["aqsid"], list(codes.SITE_PARTS)):
         if header := io.find_header(source, COLUMNS, [*ids, "lat", "lon"]):
             has_results = any(NOT_A_LIST.search(io.normalise(name)) for name in header.names)
             return None if has_results else header
@@ -62,7 +61,7 @@ def read(source: io.Source, header: io.Header) -> Iterator[dict[str, Any]]:
         offsets = cells.numbers("utc_offset_hours")
         is_placed = is_on_earth(lat, lon)
         columns = {
-            "aqsid": _site_ids(cells),
+            "aqsid": codes.site_ids(cells, required=False).to_pylist(),
             "lat": _where(is_placed, lat),
             "lon": _where(is_placed, lon),
             "utc_offset_hours": _where(np.abs(offsets) <= 14, offsets),
@@ -72,23 +71,6 @@ def read(source: io.Source, header: io.Header) -> Iterator[dict[str, Any]]:
             said = {n: v for n, v in zip(columns, values, strict=True) if v is not None}
             if "aqsid" in said:
                 yield said | {"kind": kind, "is_preferred": is_preferred}
-
-
-def _site_id(cell: str) -> str | None:
-    return None if cell.lower() in MISSING_WORDS else codes.site_id(cell)
-
-
-def _site_ids(cells: io.Cells) -> list[str | None]:
-    if not all(part in cells for part in PARTS):
-        ids: list[str | None] = cells.decode("aqsid", _site_id).to_pylist()
-        return ids
-    # EPA's state code for Canada is CC.
-    states = cells.decode(
-        "state_code", lambda cell: cell if cell.isalpha() else padded_code(cell, 2)
-    )
-    parts = [states, cells.codes("county_code", 3), cells.codes("site_number", 4)]
-    rows = zip(*(part.to_pylist() for part in parts), strict=True)
-    return ["".join(row) if all(row) else None for row in rows]
 
 
 def _status(cell: str) -> str | None:

@@ -1,7 +1,6 @@
 """Monitor lists: the appendix of EPA's workbooks, the AQS API's reply, or a user's small table."""
 
 import datetime as dt
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -16,12 +15,13 @@ import pyarrow as pa
 from aqlib import io
 from aqlib.air.frames import require_columns, with_our_names
 from aqlib.air.tables.naaqs import NAAQS_MONITORS
-from aqlib.aqs.codes import site_id
+from aqlib.aqs.codes import site_id, site_ids, unless_missing
+from aqlib.aqs.formats import ReadOptions
 from aqlib.aqs.parameters import parameter_code
+from aqlib.aqs.replies import is_json, reply_cells
 from aqlib.config.base import DateOrder
 from aqlib.errors import InputError
 from aqlib.io.cells import Conventions
-from aqlib.io.numbers import MISSING_WORDS
 from aqlib.store.frames import to_frame
 from aqlib.timeseries.frames import MONTHS
 
@@ -48,6 +48,7 @@ COLUMNS = {
     "combined_with": ["Combination Site ID"],
     "combined_from": ["Combination Begin Date"],
 }
+REQUIRED = ("parameter_code", "poc")
 # One of these tells a monitor list from a table of observations.
 TELLING = ("primary", "primary_begin", "exclusion_begin", "every_n_days", "season_begin")
 _OF_OBSERVATIONS = {"value", "samplevalue", "samplemeasurement", "date", "datelocal", "datetime"}
@@ -82,7 +83,7 @@ def distinct_monitors(lists: list[pa.Table]) -> pd.DataFrame:
 def monitors_in_frame(monitors: pd.DataFrame) -> pa.Table:
     """Read a DataFrame as the same table would be read from a file."""
     monitors = with_our_names(monitors, COLUMNS, "monitors")
-    require_columns(monitors, ["aqsid", "parameter_code", "poc"], "monitors")
+    require_columns(monitors, ["aqsid", *REQUIRED], "monitors")
     columns = {
         name: pa.array(monitors[name].astype("str").fillna("").to_numpy(object), pa.string())
         for name in COLUMNS
@@ -100,13 +101,10 @@ def is_monitor_list(source: io.Source) -> bool:
 
 def monitors_in(source: io.Source, date_order: DateOrder | None = None) -> pa.Table:
     """Read one monitor list."""
-    header = None if _is_api_reply(source) else _header(source)
-    blocks = (
-        io.read_cells(source, header, date_order=date_order, date_order_setting="air.date_order")
-        if header
-        else _api_cells(source, date_order)
-    )
-    return _table(blocks)
+    options = ReadOptions(date_order)
+    if not _is_api_reply(source) and (header := _header(source)):
+        return _table(options.cells(source, header))
+    return _table(reply_cells(source, COLUMNS, REQUIRED, options))
 
 
 def _table(blocks: Iterable[io.Cells]) -> pa.Table:
@@ -115,13 +113,13 @@ def _table(blocks: Iterable[io.Cells]) -> pa.Table:
 
 
 def _is_api_reply(source: io.Source) -> bool:
-    return source.head.lstrip()[:1] in ("{", "[") and '"naaqs_primary_monitor"' in source.head
+    return is_json(source) and '"naaqs_primary_monitor"' in source.head
 
 
 def _header(source: io.Source) -> io.Header | None:
     if not re.search("primary|exclusion|every|frequency|season", source.head[:20_000], re.I):
         return None
-    header = io.find_header(source, COLUMNS, ["parameter_code", "poc"])
+    header = io.find_header(source, COLUMNS, REQUIRED)
     if header is None or not any(name in header for name in TELLING):
         return None
     has_site = "aqsid" in header or "site_number" in header
@@ -129,41 +127,14 @@ def _header(source: io.Source) -> io.Header | None:
     return header if has_site and not is_observations else None
 
 
-def _api_cells(source: io.Source, date_order: DateOrder | None) -> Iterator[io.Cells]:
-    """Present a JSON reply as cells, so that it is read as its CSV form would be."""
-    try:
-        reply = json.loads(source.text())
-        records = list(map(dict, reply["Data"] if isinstance(reply, dict) else reply))
-    except (ValueError, KeyError, TypeError):
-        raise source.error("the reply is cut short or damaged. Download it again.") from None
-    fields = {
-        ours: name
-        for ours, others in COLUMNS.items()
-        for name in (ours, *others)
-        if any(name in record for record in records)
-    }
-    columns = {
-        ours: pa.array(["" if r.get(name) is None else str(r[name]) for r in records], pa.string())
-        for ours, name in fields.items()
-    }
-    conventions = Conventions(",", date_order, "air.date_order")
-    yield io.Cells(source, columns, fields, np.zeros(len(records), int), conventions)
-
-
 def _rows(cells: io.Cells) -> Iterator[dict[str, Any]]:
-    if "aqsid" in cells:
-        aqsids = cells.decode("aqsid", partial(_unless_missing, site_id)).to_pylist()
-    else:
-        widths = {"state_code": 2, "county_code": 3, "site_number": 4}
-        parts = zip(*(cells.codes(*item).to_pylist() for item in widths.items()), strict=True)
-        aqsids = ["".join(codes) if all(codes) else None for codes in parts]
     columns = {
-        "aqsid": aqsids,
+        "aqsid": site_ids(cells, required=False).to_pylist(),
         "parameter_code": cells.decode("parameter_code", parameter_code).to_pylist(),
         "poc": cells.codes("poc", 2).to_pylist(),
     }
     for name, meaning in _MEANINGS.items():
-        columns[name] = cells.decode(name, partial(_unless_missing, meaning)).to_pylist()
+        columns[name] = cells.decode(name, partial(unless_missing, meaning)).to_pylist()
     for name in ["open_date", *(c.name for c in NAAQS_MONITORS.columns if c.type == "date")]:
         columns[name] = _dates(cells, name)
     for index, values in enumerate(zip(*columns.values(), strict=True)):
@@ -194,10 +165,6 @@ def _dates(cells: io.Cells, name: str) -> list[dt.date | None]:
 
 def _method_codes(cell: str) -> str:
     return ",".join(code.zfill(3) for code in re.findall(r"(\d+)(?:\.0\b)?", cell))
-
-
-def _unless_missing(meaning: Callable[[str], str | None], cell: str) -> str | None:
-    return None if cell.lower() in MISSING_WORDS else meaning(cell)
 
 
 def _yes_or_no(cell: str) -> str:
