@@ -21,7 +21,10 @@ def require_columns(frame: Any, needed: Sequence[str], what: str) -> None:
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"The {what} must be a DataFrame with the columns {list(needed)}.")
     if missing := [name for name in needed if name not in frame]:
-        raise InputError(f"The {what} lack the columns {missing}. They need {list(needed)}.")
+        present = [str(name)[:60] for name in frame.columns[:12]]
+        raise InputError(
+            f"The {what} lack the columns {missing}. They need {list(needed)} and have {present}."
+        )
 
 
 def checked_observations(observations: Any) -> pd.DataFrame:

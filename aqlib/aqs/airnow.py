@@ -38,15 +38,16 @@ HOURLY_FIELDS = (
     "date", "time", "aqsid", "site_name", "offset", "parameter", "units_of_measure", "value",
     "agency",
 )  # fmt: skip
-# A date, a time, an id, a name, an offset, a parameter and the start of a unit.
+# A date, a time, an id, a name, an offset, a parameter and the start of a unit, loosely
+# enough for what a spreadsheet makes of them.
 HOURLY_LINE = re.compile(
-    r'(?m)^[" ]*\d[\d/.-]{5,9}[" ]*(?P<d>[|,;\t])[" ]*'
+    r'(?m)^[" ]*\d[\w/. -]{4,10}[" ]*(?P<d>[|,;\t])[" ]*'
     + r'[" ]*(?P=d)[" ]*'.join(
         [
             r"\d\d?:\d\d[\w: ]*",
-            r"\w{1,12}",
+            r"\w[\w.,+ \xa0]{0,15}",
             ".*?",
-            r"[-−]?\d\d?([.,]\d+)?",
+            r"[-−(]?\d\d?([.,]\d+)?[-)]?",
             r"[A-Za-z][\w.-]*",
             "[A-Za-z%]",
         ]

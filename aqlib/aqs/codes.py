@@ -1,6 +1,7 @@
 """The meaning of cells: site ids, durations, qualifiers and events."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import lru_cache, partial
 
@@ -21,6 +22,24 @@ _DURATIONS = {
 _MINUTES_IN = {"min": 1, "h": 60, "d": DAY}
 
 
+def keyword(cell: str) -> str:
+    """Reduce a word from a fixed list to its letters and digits, however it was typed.
+
+    >>> keyword("Air Now.")
+    'airnow'
+    """
+    return normalise(unicodedata.normalize("NFKC", cell))
+
+
+def name_key(name: str) -> str:
+    """Return what two spellings of a place's name share. "A-12" and "A1-2" stay apart.
+
+    >>> name_key("San  Antonio.") == name_key("SAN ANTONIO")
+    True
+    """
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+
+
 def duration(cell: str) -> str:
     """Return minutes as text, "8-hour" for a running mean, or "other" for what we do not use.
 
@@ -31,7 +50,7 @@ def duration(cell: str) -> str:
         return "0"
     if len(code := cell.upper().removesuffix(".0")) == 1:
         return str(_DURATIONS.get(code, "other"))
-    key = normalise(cell)
+    key = keyword(cell)
     if key.startswith("8hrrun"):
         return "8-hour"
     if key in ("24hrblkavg", "combined24hr", "daily", "hourly"):
@@ -108,13 +127,12 @@ def qualifier_codes(cell: str) -> str | None:
 
 def is_raw_data(cell: str) -> bool:
     """Tell an RD transaction from AQS's other kinds."""
-    if not re.fullmatch("[A-Za-z]{2}", cell):
+    if not re.fullmatch("[a-z]{2}", kind := keyword(cell)):
         raise ValueError("is not a kind of transaction, such as RD. Export the file again.")
-    return cell.upper() == "RD"
+    return kind == "rd"
 
 
 def event_type(cell: str) -> str:
     """Return "excluded", "included" or "none", for a daily summary's treatment of events."""
-    return (
-        "excluded" if "excl" in cell.lower() else "included" if "incl" in cell.lower() else "none"
-    )
+    word = keyword(cell)
+    return "excluded" if "excl" in word else "included" if "incl" in word else "none"

@@ -1,10 +1,12 @@
 """The tabular layouts, as data: which headings identify each, and what it leaves unsaid."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from aqlib.aqs.codes import SITE_PARTS
 from aqlib.config.base import DateOrder
+from aqlib.io.delimited import Header, normalise
 
 QUALIFIER_COLUMNS = [f"qualifier_{number}" for number in range(1, 11)]
 
@@ -35,6 +37,7 @@ COLUMNS: dict[str, Sequence[str]] = {
     "county_name": ["county"],
     "pollutant_name": ["parameter name", "aqs parameter description", "aqs parameter desc"],
 }
+_STAMP_HEADING = re.compile("datetime(local|[lecmp]st)?|timestamp")
 _MEASUREMENT = ("parameter_code", "date_local", "value", "units_of_measure")
 
 
@@ -55,6 +58,16 @@ class Layout:
     """Unless a stamp gives its own offset."""
     unstated_units: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """By data source and group, where a layout with no units departs from the standard ones."""
+
+
+def with_whole_stamps(header: Header) -> Header:
+    """Where no column has the time, prefer a column of stamps to one of their dates, now `day`."""
+    keys = list(map(normalise, header.names))
+    stamps = [field for field, key in enumerate(keys) if _STAMP_HEADING.fullmatch(key)]
+    if "time_local" in header or not stamps or header.positions["date_local"] in stamps:
+        return header
+    moved = {"date_local": stamps[0], "day": header.positions["date_local"]}
+    return replace(header, positions={**header.positions, **moved})
 
 
 def _transactions(name: str, telling: dict[str, Sequence[str]], source: str, rank: int) -> Layout:

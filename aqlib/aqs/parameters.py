@@ -3,13 +3,14 @@
 Codes and names are from EPA's and TCEQ's parameter tables.
 """
 
-import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from math import inf
 
+from aqlib.aqs.codes import keyword
 from aqlib.io.delimited import normalise
-from aqlib.io.numbers import ungrouped
+from aqlib.io.numbers import padded_code
 
 WEATHER = "Weather"
 
@@ -114,8 +115,9 @@ def parameter_code(cell: str) -> str:
     >>> parameter_code("44201.0"), parameter_code("PM2.5")
     ('44201', '88101')
     """
-    if digits := re.fullmatch(r"([0-9]{5})([.,]0+)?", ungrouped(cell)):
-        return digits[1]
-    if normalise(cell) not in CODES_BY_NAME:
-        raise ValueError("is not a parameter. Give its five-digit AQS code, or a name such as NO2.")
-    return CODES_BY_NAME[normalise(cell)]
+    if named := CODES_BY_NAME.get(keyword(cell)):
+        return named
+    with suppress(ValueError):
+        if (code := padded_code(cell, 5)) and not code.startswith("0"):
+            return code
+    raise ValueError("is not a parameter. Give its five-digit AQS code, or a name such as NO2.")

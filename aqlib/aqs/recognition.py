@@ -27,6 +27,8 @@ def recognise(source: Source) -> Format | None:
 
 def why_unknown(source: Source) -> str:
     """Say what a file that was not recognised lacks."""
+    if tceq_grids.find_grid(source):
+        return "a grid of days needs a column for each hour, 0:00 to 23:00, in order. Restore them."
     nearest = ""
     for layout in sorted(LAYOUTS, key=lambda layout: layout.name != "Plain table"):
         for absent in layout.required:
@@ -84,6 +86,8 @@ def _table_blocks(
         header = replace(
             header, positions={k: v for k, v in header.positions.items() if k != "aqsid"}
         )
+    if "value" in layout.required:
+        header = layouts.with_whole_stamps(header)
     for cells in options.cells(source, header):
         yield to_block(cells, layout, options)
 

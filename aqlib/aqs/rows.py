@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from aqlib.aqs.units import unit_name
 from aqlib.io.cells import Cells
 from aqlib.store.encoded import combinations, constant, derive, from_codes, look_up, tally
 
-SOURCES = {"aqs": "EPA", "aqs data mart": "EPA", "epa": "EPA", "tceq": "TCEQ", "airnow": "AirNow"}
+SOURCES = {"aqs": "EPA", "aqsdatamart": "EPA"} | {
+    name.lower(): name for name in ("EPA", "TCEQ", "AirNow", "OpenAQ")
+}
 PRELIMINARY_SOURCES = ("AirNow", "OpenAQ")
 # AQCSV's qc codes from this one up mean insufficient, missing or invalid.
 FIRST_VOID_QC = 7
@@ -30,7 +33,7 @@ def to_block(
     """Convert one block of a file. A format with a clock of its own gives the rows' `starts`."""
     cells, set_aside = _measurements(cells)
     sites, parameters = codes.site_ids(cells), _parameters(cells)
-    sources = cells.decode("data_source", lambda cell: SOURCES.get(cell.lower(), cell) or None)
+    sources = cells.decode("data_source", partial(codes.unless_missing, _source))
     sources = derive(lambda source: source or layout.data_source, sources)
     poc = np.nan_to_num(cells.numbers("poc"), nan=1)
     if (is_bad := (poc < 0) | (poc > 999) | (poc != poc.round())).any():
@@ -68,6 +71,10 @@ def local_standard_times(
     if "time_local" in cells:
         stamps = stamps.astype("datetime64[D]") + cells.clock("time_local")
     require_stamps(cells, stamps)
+    # A stamp in UTC is within a day of its date; the time of an export is not.
+    if "day" in cells and (is_far := abs(stamps - cells.times("day")) > 48 * HOUR).any():
+        cause = f"it is days from the row's {cells.headings['day']!r}. Remove one of the columns."
+        raise cells.error(int(is_far.argmax()), "date_local", cause)
     stated = cells.utc_offsets("date_local")
     if not len(cells) or (np.isnat(stated).all() and not layout.stamps_are_utc):
         return stamps
@@ -106,7 +113,7 @@ def _measurements(cells: Cells) -> tuple[Cells, dict[str, int]]:
             "transaction",
             lambda cell: not codes.is_raw_data(cell),
         ),
-        "a transaction that deletes": ("action", lambda cell: cell.upper() == "D"),
+        "a transaction that deletes": ("action", lambda cell: codes.keyword(cell) == "d"),
         "a calculated mean or a period over a day": (
             "sample_duration",
             lambda cell: codes.duration(cell) in unused,
@@ -128,6 +135,10 @@ def _measurements(cells: Cells) -> tuple[Cells, dict[str, int]]:
             if is_aside.any():
                 set_aside[reason], cells = int(is_aside.sum()), cells.filter(~is_aside)
     return cells, set_aside
+
+
+def _source(cell: str) -> str:
+    return SOURCES.get(codes.keyword(cell), cell)
 
 
 def _parameters(cells: Cells) -> pa.Array:

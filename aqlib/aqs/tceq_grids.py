@@ -4,9 +4,6 @@ The grid itself names no site, parameter or unit, and an AutoGC one no month. Th
 file's name, or else from title lines above the grid. Times are local standard.
 """
 
-import csv
-import io
-import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -20,7 +17,7 @@ from aqlib.aqs.layouts import Layout
 from aqlib.aqs.parameters import CODES_BY_NAME, PARAMETERS, parameter
 from aqlib.aqs.rows import HOUR, to_block
 from aqlib.io.cells import Cells
-from aqlib.io.delimited import HEADER_SEARCH_LINES, Header, normalise
+from aqlib.io.delimited import DELIMITERS, HEADER_SEARCH_LINES, Header, match_header, normalise
 from aqlib.io.sources import Source
 from aqlib.io.times import ENGLISH
 from aqlib.store.encoded import constant, derive
@@ -48,25 +45,38 @@ LONGEST_NAME_WORDS = 5
 
 
 def monthly_grid(source: Source) -> Format | None:
-    """Recognise a line of Date or Day and then the 24 hours, on a 12- or 24-hour clock."""
-    lines = list(itertools.islice(io.StringIO(source.head, newline=None), HEADER_SEARCH_LINES))
-    for number, line in enumerate(lines):
-        if not (start := re.match(r'(?i)[" ]*(?:date|day)[" ]*([,;\t|])', line)):
-            continue
-        try:
-            names, *rows = csv.reader(lines[number:], delimiter=start[1], skipinitialspace=True)
-        except csv.Error:
-            return None
-        clock = [re.match(r"\d\d?(?=:00)|mid|noon", name.strip().lower()) for name in names[1:25]]
-        hours = [int(hour[0]) % 12 if hour[0].isdigit() else 0 for hour in clock if hour]
-        if hours == [*range(12)] * 2:
-            # AutoGC pages have a last heading that their rows lack.
-            width = max([25, *map(len, rows)])
-            positions = {name: field for field, name in enumerate(["day", *HOURS])}
-            headings = tuple(name.strip() for name in names[:width])
-            header = Header(start[1], number + 1, headings, positions, len(positions))
-            return Format(LAYOUT.name, partial(_blocks, source, header, "".join(lines[:number])))
+    """Recognise a line with Date or Day and the 24 hours, on a 12- or 24-hour clock."""
+    if not (header := find_grid(source)) or len(clock := _hours_by_field(header)) != len(HOURS):
+        return None
+    # AutoGC pages show 1:00 twice, so only the order tells their hours.
+    if [hour % 12 for hour in clock.values()] == [*range(12)] * 2:
+        clock = dict(zip(clock, range(24), strict=True))
+    if set(clock.values()) != set(range(24)):
+        return None
+    positions = {**header.positions, **{HOURS[hour]: field for field, hour in clock.items()}}
+    lines = source.head.splitlines()[:HEADER_SEARCH_LINES]
+    # They also have a last heading that their rows lack.
+    needed = max(positions.values()) + 1
+    width = max([needed, *(row.count(header.delimiter) + 1 for row in lines[header.line :])])
+    header = replace(header, names=header.names[:width], positions=positions, min_fields=needed)
+    title = "\n".join(lines[: header.line - 1])
+    return Format(LAYOUT.name, partial(_blocks, source, header, title))
+
+
+def find_grid(source: Source) -> Header | None:
+    """Find the header of a table with a row per day and a column for most hours."""
+    lines = source.head.splitlines()[:HEADER_SEARCH_LINES]
+    for number, line in enumerate(lines, 1):
+        if line.count(":00") > 12:
+            delimiter = max(DELIMITERS, key=line.count)
+            names = tuple(name.strip('" ') for name in line.split(delimiter))
+            return match_header(source, names, {"day": ["date"]}, ["day"], delimiter, number)
     return None
+
+
+def _hours_by_field(header: Header) -> dict[int, int]:
+    found = (re.match(r"(\d\d?):00|mid|noon", name.lower()) for name in header.names)
+    return {field: int(hour[1] or 0) for field, hour in enumerate(found) if hour}
 
 
 def _blocks(source: Source, header: Header, title: str, options: ReadOptions) -> Iterator[Block]:
@@ -94,13 +104,11 @@ def _blocks(source: Source, header: Header, title: str, options: ReadOptions) ->
 
 def _is_flag(cell: str | None) -> bool:
     """Flags such as LIM and 5PPB stand in place of a value."""
-    return bool(re.fullmatch(r"\d?[A-Za-z]{2}\w{0,4}", cell or ""))
+    return bool(re.fullmatch(r"\d?[A-Za-z]{2}\w{0,4}\.?", cell or ""))
 
 
 def _days(cells: Cells, labels: Sequence[str]) -> np.ndarray:
-    if all(
-        re.fullmatch(r"\d\d?([.,]0+)?", day) for day in cells.text("day").dictionary.to_pylist()
-    ):
+    if (cells.numbers("day", on_error="missing") <= 31).any():
         month = np.datetime64(_stated(cells.source, "month", labels, _months))
         numbers = cells.numbers("day")
         days = month + (numbers - 1) * 24 * HOUR

@@ -66,10 +66,15 @@ def unit_name(cell: str) -> str:
     """
     if code := re.fullmatch(r"([0-9]{1,3})(\.0)?", cell):
         return _UNITS.get(code[1].zfill(3), f"unit code {code[1].zfill(3)}")
-    plain = unicodedata.normalize("NFKC", cell).lower().rstrip(".")
-    key = plain.translate(str.maketrans("μ", "u", " ()°^,-"))
+    plain = unicodedata.normalize("NFKC", cell).lower()
+    key = plain.translate(str.maketrans("μ", "u", " ()°^,-_."))
     key = re.sub(r"(?<=m3)(lc|sc|stp|25c)$", "", re.sub("cubicmeter|cumeter", "m3", key))
     return _UNITS.get(key, cell)
+
+
+def is_concentration(text: str) -> bool:
+    """Tell whether text names a unit of concentration. A number is not taken for its code."""
+    return not text.isdecimal() and unit_name(text) in _SCALES
 
 
 @cache

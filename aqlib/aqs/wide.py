@@ -1,6 +1,7 @@
 """A user's table with a column per pollutant, headed like "Ozone (ppb)"."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -8,9 +9,10 @@ from functools import partial
 from aqlib.aqs.clocks import standard_offset
 from aqlib.aqs.codes import site_id
 from aqlib.aqs.formats import Block, Format, ReadOptions
-from aqlib.aqs.layouts import COLUMNS, Layout
+from aqlib.aqs.layouts import COLUMNS, Layout, with_whole_stamps
 from aqlib.aqs.parameters import CODES_BY_NAME, WEATHER, parameter
 from aqlib.aqs.rows import to_block
+from aqlib.aqs.units import is_concentration
 from aqlib.io.delimited import Header, find_header, normalise
 from aqlib.io.sources import Source
 from aqlib.store.encoded import constant
@@ -25,7 +27,7 @@ WIDE = Layout(
     rank=4,
 )
 ZONE_HEADINGS = {"datetimeest": -5, "datetimecst": -6, "datetimemst": -7, "datetimepst": -8}
-HEADING = re.compile(r"(?i)(?:TCEQ )?(?P<name>.+?)\s*[(\[](?P<unit>.+)[)\]]")
+BRACKETED = re.compile(r"(?P<name>.+?)\s*[(\[](?P<unit>.+)[)\]]")
 
 
 def wide_table(source: Source) -> Format | None:
@@ -33,14 +35,31 @@ def wide_table(source: Source) -> Format | None:
     header = find_header(source, WIDE.columns, ["aqsid", "date_local"])
     if header is None:
         return None
+    header = with_whole_stamps(header)
     measured = {
-        field: (CODES_BY_NAME.get(normalise(match["name"])), match["unit"])
+        field: meaning
         for field, heading in enumerate(header.names)
-        if field not in header.positions.values() and (match := HEADING.fullmatch(heading))
+        if field not in header.positions.values() and (meaning := _code_and_unit(heading))
     }
-    if not any(code and parameter(code).group != WEATHER for code, _ in measured.values()):
+    if not any(
+        code and unit and parameter(code).group != WEATHER for code, unit in measured.values()
+    ):
         return None
     return Format(WIDE.name, partial(_blocks, source, header, measured))
+
+
+def _code_and_unit(heading: str) -> tuple[str | None, str] | None:
+    """Read "Ozone (ppb)" or "o3_ppb". A pollutant alone gets an empty unit, which is refused."""
+    heading = re.sub("(?i)^TCEQ[ _.]", "", unicodedata.normalize("NFKC", heading))
+    if match := BRACKETED.fullmatch(heading):
+        return CODES_BY_NAME.get(normalise(match["name"])), match["unit"]
+    if normalise(heading) == "no":  # More often a row's number than nitric oxide.
+        return None
+    for gap in re.finditer(r"[\s_.,-]+|$", heading):
+        code, unit = CODES_BY_NAME.get(normalise(heading[: gap.start()])), heading[gap.end() :]
+        if code and parameter(code).group != WEATHER and (not unit or is_concentration(unit)):
+            return code, unit
+    return None
 
 
 def _blocks(
@@ -58,7 +77,7 @@ def _blocks(
             clock = replace(options, utc_offset_hours=zone)
         else:
             clock = options
-        shared = {name: cells.columns[name] for name in SHARED if name in cells}
+        shared = {name: cells.columns[name] for name in (*SHARED, "day") if name in cells}
         for field, (code, unit) in measured.items():
             is_filled = ~cells.is_missing(str(field))
             stated = {

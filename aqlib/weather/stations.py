@@ -1,7 +1,7 @@
 """Which reports belong to which station, and where each station stands."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from aqlib.aqs.codes import name_key
 from aqlib.config.weather import WeatherSettings
 from aqlib.weather.hourly import TEXTS, Hours, to_hours
 from aqlib.weather.places import haversine_km, standard_offset_at
@@ -52,9 +53,10 @@ def catalogue(
     """
     by_id: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        by_id[run.station.id].append(run)
+        by_id[name_key(run.station.id)].append(run)
     groups: dict[str, list[Run]] = defaultdict(list)
-    for label, own in by_id.items():
+    for own in by_id.values():
+        label = _usual_id(own)
         places = _separate_places(own)
         for place in places:
             lat, lon = place[0].station.lat, place[0].station.lon
@@ -96,6 +98,13 @@ def hours_of(runs: Sequence[Run], tables: Sequence[pa.Table], settings: WeatherS
             openweather.settle(columns, run.file.partition("\n")[0], run.station, settings)
         files.append(columns)
     return to_hours(files)
+
+
+def _usual_id(runs: Sequence[Run]) -> str:
+    rows: Counter[str] = Counter()
+    for run in runs:
+        rows[run.station.id] += run.n_rows
+    return max(sorted(rows), key=rows.__getitem__)
 
 
 def _separate_places(runs: list[Run]) -> list[list[Run]]:

@@ -201,3 +201,81 @@ def test_airnows_named_columns_are_not_taken_for_its_sites(tmp_path):
     text = "AQSID,SiteName,EPARegion,DataSource,Status,GMTOffset,ValidDate,ValidTime,NO2,NO2_Unit\r"
     text += "060690003,Peak,R9,An agency,Active,-8,07/13/2023,03:00,7,PPB\r"
     assert air.read(written(tmp_path, "a.csv", text))["value"].tolist() == [7]
+
+
+@pytest.mark.parametrize("source", ["Air Now", "AIRNOW.", "\uff21irNow", "openaq"])
+def test_a_preliminary_source_however_it_is_typed(tmp_path, source):
+    text = OBSERVATIONS["download.csv"].replace("Date,", "Source,Date,")
+    text = text.replace("07/13", f"{source},07/13").replace("07/14", "AQS.,07/14")
+    rows = air.read(written(tmp_path, "a.csv", text))
+    assert rows["is_regulatory"].tolist() == [False, True]
+    assert rows["data_source"][1] == "EPA"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("rd.csv", "44201", "4.4201E+04"),
+        ("rd.csv", "44201", "\uff14\uff14\uff12\uff10\uff11"),
+        ("airnow.csv", "060690003", "60690003.0"),
+        ("airnow.csv", "060690003", "60,690,003"),
+        ("airnow.csv", "07/13/23", "13-Jul-23"),
+        ("airnow.csv", "07/13/23", "45120"),
+        ("wide.csv", "(ppb)", "\uff08ppb\uff09"),
+        ("wide.csv", "TCEQ Ozone (ppb)", "o3_ppb"),
+        ("wide.csv", "TCEQ Ozone (ppb)", "TCEQ.Ozone..ppb."),  # As R's read.csv renames it.
+        ("480290052_ozone.csv", "LIM", "LIM."),
+    ],
+)
+def test_a_cell_spelled_another_way(tmp_path, name, old, new):
+    clean = air.read(written(tmp_path, name, OBSERVATIONS[name]))
+    respelled = air.read(written(tmp_path, name, OBSERVATIONS[name].replace(old, new)))
+    pd.testing.assert_frame_equal(respelled, clean)
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"), [("parameter,value,units", "O3,4{h},ppb"), ("Ozone (ppb)", "4{h}")]
+)
+def test_a_column_of_dates_does_not_hide_the_stamps(tmp_path, columns, cells):
+    text = hours(
+        f"No.,site,date,datetime,{columns}\n", "1,Roof,2023-07-13,2023-07-13 0{h}:00," + cells
+    )
+    assert air.read(written(tmp_path, "a.csv", text))["datetime"].dt.hour.tolist() == [3, 4]
+
+
+def test_a_grid_with_its_columns_in_another_order(tmp_path):
+    name = "480290052_ozone.csv"
+    clean = air.read(written(tmp_path, name, OBSERVATIONS[name]))
+    text = "".join(",".join(row.split(",")[::-1]) + "\n" for row in OBSERVATIONS[name].split())
+    pd.testing.assert_frame_equal(air.read(written(tmp_path, name, text)), clean)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("site,datetime,O3 (ppb),NO2\nRoof,2023-07-13 03:00,41,7\n", "NO2 has no unit"),
+        (
+            "site,date,timestamp,O3 (ppb)\nRoof,2023-07-13,2024-01-05 09:12,41\n",
+            "days from the row",
+        ),
+        (OBSERVATIONS["480290052_ozone.csv"].replace("05:00,", ""), "a column for each hour"),
+        (OBSERVATIONS["airnow.csv"].replace("060690003", "6.07E+07"), "spreadsheet has rounded"),
+        (
+            "site,datetime,O3 (ppb)\nRoof,2023-07-13 03:00,41\nROOF,2023-07-13 04:00,42\n",
+            "'Roof' in a.csv is nearly 'ROOF'",
+        ),
+    ],
+)
+def test_what_would_be_lost_or_split_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        air.read(written(tmp_path, "a.csv", text))
+
+
+def test_a_monitor_reply_short_of_its_stated_records_is_refused(tmp_path):
+    record = (
+        '{"site": "060690003", "parameter_code": "88101", "poc": 1, "naaqs_primary_monitor": "Y"}'
+    )
+    reply = '{"Header": [{"status": "Success", "rows": N}], "Data": [' + record + "]}"
+    assert len(air.read_monitors(written(tmp_path, "a.json", reply.replace("N}", "1}")))) == 1
+    with pytest.raises(InputError, match="1 of 2 records"):
+        air.read_monitors(written(tmp_path, "a.json", reply.replace("N}", "2}")))

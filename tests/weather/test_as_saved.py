@@ -47,3 +47,10 @@ def test_a_stamp_in_the_year_1_or_9999_is_refused_quickly(texts, tmp_path, cappe
             paths[-1].write_text(text.replace(usual.get(name, "2024"), wild, 1), encoding="utf-8")
     for path, message in zip(paths, capped("weather.read(path)", *paths), strict=True):
         assert "years 1900 to 2100" in message, (path.name, message)
+
+
+@pytest.mark.parametrize("typed", ["ALAMO", "Alamo.", "\uff21lamo"])
+def test_a_name_typed_another_way_in_one_row_is_the_same_station(saved, typed):
+    clean = weather.read(saved("bulk.csv"))
+    changed = saved("bulk.csv", ("00:00:00 +0000 UTC,-18000,Alamo", f"00:00:00Z,-18000,{typed}"))
+    pd.testing.assert_frame_equal(weather.read(changed), clean)

@@ -12,11 +12,12 @@ import pyarrow as pa
 from aqlib import aqs
 from aqlib.air.companions import companion_kind
 from aqlib.air.ingest.plausibility import in_standard_units
+from aqlib.aqs.codes import name_key
 from aqlib.aqs.parameters import parameter
 from aqlib.config.air import AirSettings
 from aqlib.errors import InputError
 from aqlib.io.sources import Source
-from aqlib.store.encoded import combinations, constant, look_up
+from aqlib.store.encoded import combinations, constant, look_up, tally
 from aqlib.store.groups import Groups
 
 Status = Literal["read", "companion", "ignored", "unknown", "failed"]
@@ -57,12 +58,15 @@ class FileReport:
     rows_read: int = 0
     rejected: dict[str, int] = field(default_factory=dict)
     facts: list[tuple[str, str, Any, int]] = field(default_factory=list)
+    named_sites: list[str] = field(default_factory=list)
+    """The site ids that are not numbers."""
 
 
 def read_file(source: Source, reading: Reading, report: FileReport) -> Iterator[pa.Table]:
     """Yield a file's rows block by block, filling in `report`. A fault goes there too."""
     rejected: Counter[str] = Counter()
     facts: Counter[tuple[str, str, Any]] = Counter()
+    sites: set[str] = set()
     try:
         found = aqs.recognise(source)
         if found is None:
@@ -82,9 +86,12 @@ def read_file(source: Source, reading: Reading, report: FileReport) -> Iterator[
             kept = in_standard_units(rows, source, reject)
             rejected["a value that is impossible in its unit"] += len(rows) - len(kept)
             if len(kept):
+                if not found.is_unscreened:
+                    sites.update(site for site, _ in tally(kept["aqsid"]))
                 yield kept.append_column("source_file", constant(source.name, len(kept)))
     except InputError as error:
         report.status, report.message = "failed", str(error)
+    report.named_sites = sorted(site for site in sites if not site.isdecimal())
     report.rejected = dict(+rejected)
     report.facts = [(*key, count) for key, count in facts.items()]
 
@@ -131,12 +138,26 @@ def excuse_other_sheets(
 
 def resolve_facts(reports: Sequence[FileReport]) -> dict[tuple[str, str], Any]:
     """Settle each name and position by what the most rows say, whatever the files' order."""
+    _refuse_respelled_sites(reports)
     votes: Counter[tuple[str, str, Any]] = Counter()
     for report in reports:
         for owner, fact, value, count in report.facts:
             votes[owner, fact, tuple(value) if isinstance(value, list) else value] += count
     ranked = sorted(votes, key=lambda vote: (votes[vote], repr(vote)))
     return {(owner, fact): value for owner, fact, value in ranked}
+
+
+def _refuse_respelled_sites(reports: Sequence[FileReport]) -> None:
+    """A record split between "Roof" and "roof" would give two wrong design values."""
+    seen: dict[str, tuple[str, str]] = {}
+    for report in reports:
+        for site in report.named_sites:
+            first, file = seen.setdefault(name_key(site), (site, report.name))
+            if first != site:
+                raise InputError(
+                    f"The site {site!r} in {report.name} is nearly {first!r} in {file}. Spell "
+                    "them alike if they are one site, or rename one."
+                )
 
 
 def _not_observations(source: Source) -> tuple[Status, str, str]:

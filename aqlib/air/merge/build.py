@@ -12,6 +12,7 @@ from aqlib.air.merge.joining import days_by_site
 from aqlib.air.merge.registry import describe_sites
 from aqlib.air.merge.staging import Contents, JoinWork, StationWork
 from aqlib.air.tables.weather import WEATHER_STATIONS
+from aqlib.aqs.codes import name_key
 from aqlib.config.weather import WeatherSettings
 from aqlib.errors import InputError
 from aqlib.io import Source
@@ -99,7 +100,7 @@ def _check_expected(files: Sequence[Contents], settings: WeatherSettings, tolera
     runs = [run for file in files for run in file.runs]
     for name, expected, found, slack in (
         ("reports", settings.expect_reports, sum(run.n_rows for run in runs), tolerance),
-        ("stations", settings.expect_stations, len({run.station.id for run in runs}), 0),
+        ("stations", settings.expect_stations, len({name_key(run.station.id) for run in runs}), 0),
     ):
         if expected is not None and abs(found - expected) > slack * expected:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from aqlib import io
 from aqlib.aqs import codes
 from aqlib.config.weather import SiteStatus
-from aqlib.io.numbers import MISSING_WORDS
 from aqlib.weather.places import is_on_earth
 
 SITE_LIST, WORKBOOK, EPA = "site list", "workbook", "EPA"
@@ -60,12 +60,13 @@ def read(source: io.Source, header: io.Header) -> Iterator[dict[str, Any]]:
             raise cells.error(int(is_wrong.argmax()), None, cause)
         offsets = cells.numbers("utc_offset_hours")
         is_placed = is_on_earth(lat, lon)
+        statuses = cells.decode("data_status", partial(codes.unless_missing, _status))
         columns = {
             "aqsid": codes.site_ids(cells, required=False).to_pylist(),
             "lat": _where(is_placed, lat),
             "lon": _where(is_placed, lon),
             "utc_offset_hours": _where(np.abs(offsets) <= 14, offsets),
-            "data_status": cells.decode("data_status", _status).to_pylist(),
+            "data_status": statuses.to_pylist(),
         } | {name: cells.text(name).to_pylist() for name in TEXTS}
         for values in zip(*columns.values(), strict=True):
             said = {n: v for n, v in zip(columns, values, strict=True) if v is not None}
@@ -73,10 +74,11 @@ def read(source: io.Source, header: io.Header) -> Iterator[dict[str, Any]]:
                 yield said | {"kind": kind, "is_preferred": is_preferred}
 
 
-def _status(cell: str) -> str | None:
-    if cell.lower() not in (*MISSING_WORDS, *get_args(SiteStatus)):
-        raise ValueError(f"is not a status. Write one of: {', '.join(get_args(SiteStatus))}.")
-    return None if cell.lower() in MISSING_WORDS else cell.lower()
+def _status(cell: str) -> str:
+    statuses = {codes.keyword(status): status for status in get_args(SiteStatus)}
+    if codes.keyword(cell) not in statuses:
+        raise ValueError(f"is not a status. Write one of: {', '.join(statuses.values())}.")
+    return str(statuses[codes.keyword(cell)])
 
 
 def _where(is_known: np.ndarray, values: np.ndarray) -> list[float | None]:
