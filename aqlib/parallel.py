@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import nullcontext
+from functools import partial
 from typing import TypeVar
 
 from aqlib.errors import InputError
@@ -13,8 +14,10 @@ from aqlib.errors import InputError
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
+# A batch system may allow a job only some of a machine's cores.
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 # Each thread holds a batch in memory, so more cores must not mean unbounded memory.
-THREADS = min(os.cpu_count() or 1, 8)
+THREADS = min(_CORES or 1, 8)
 CLUSTER_BATCHES_IN_FLIGHT = 256
 # The threads that are working on a batch of an outermost map.
 _at_work: set[int] = set()
@@ -25,38 +28,41 @@ def map_batches(
 ) -> Iterator[Result]:
     """Yield `function(batch)` in order, taking batches only as fast as results are used.
 
-    Without an executor the work runs on local threads. For a cluster, the function and the
-    batches must be picklable.
+    Without an executor the work runs on local threads, and maps inside it share the cores that it
+    leaves free. For a cluster, the function and the batches must be picklable.
     """
-    in_flight = CLUSTER_BATCHES_IN_FLIGHT if executor else 2 * THREADS
-    pending: deque[Future[Result]] = deque()
     is_nested = threading.get_ident() in _at_work
+    task = function if executor or is_nested else partial(_counted, function)
 
-    def counted(batch: Batch) -> Result:
-        _at_work.add(threading.get_ident())
-        try:
-            return function(batch)
-        finally:
-            _at_work.discard(threading.get_ident())
+    def most_pending() -> int:
+        if executor:
+            return CLUSTER_BATCHES_IN_FLIGHT
+        share = THREADS // len(_at_work) if is_nested else THREADS
+        return 2 * share if share > 1 else 0
 
+    pending: deque[Future[Result]] = deque()
     with nullcontext(executor) if executor else ThreadPoolExecutor(THREADS) as pool:
         try:
             for batch in batches:
-                if executor or not is_nested or len(_at_work) < THREADS:
-                    pending.append(
-                        pool.submit(function if executor or is_nested else counted, batch)
-                    )
-                else:  # No core is free, and handing a batch over would only cool its cache.
-                    while pending:
-                        yield pending.popleft().result()
-                    yield function(batch)
-                if len(pending) >= in_flight:
+                if most := most_pending():
+                    pending.append(pool.submit(task, batch))
+                while pending and len(pending) >= most:
                     yield pending.popleft().result()
+                if not most:  # No core is free, and handing it over would only cool its cache.
+                    yield task(batch)
             while pending:
                 yield pending.popleft().result()
         finally:
             for future in pending:
                 future.cancel()
+
+
+def _counted(function: Callable[[Batch], Result], batch: Batch) -> Result:
+    _at_work.add(threading.get_ident())
+    try:
+        return function(batch)
+    finally:
+        _at_work.discard(threading.get_ident())
 
 
 def cluster_executor(address: str) -> Executor:
