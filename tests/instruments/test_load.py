@@ -64,6 +64,16 @@ def test_a_microaeths_absorption_has_its_c_factor_and_its_offset_gives_the_insta
     assert data.loc[pd.Timestamp("2025-01-19 22:00Z"), "abs_880"] == pytest.approx(10.12)
 
 
+@pytest.mark.parametrize("stamp", ["2025-01-20 19:00 -05:00", "1/20/2025 7:00 PM -05:00"])
+@pytest.mark.parametrize("unstamped", ["", ",1,1,1,1,1\n"])
+def test_a_stamp_s_own_offset_gives_the_instant(write, stamp, unstamped):
+    header = "Date / time local,UV BCc,Blue BCc,Green BCc,Red BCc,IR BCc"
+    path = write(f"{header}\n{unstamped}{stamp},1,1,1,1,1300\n")
+    assert list(instruments.load(path, timezone="UTC").data.index) == [
+        pd.Timestamp("2025-01-21 00:00Z")
+    ]
+
+
 def test_the_exponent_is_fitted_after_averaging(ae33, write):
     rows = [(-100, 300, 300, 300, 300, 300, 300), (700, 300, 300, 300, 300, 300, 300)] * 30
     averaged = instruments.load(write(ae33(rows)), mean_freq="1h").data.iloc[0]

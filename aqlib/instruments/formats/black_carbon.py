@@ -139,7 +139,9 @@ def read_microaeth(document: Document) -> list[Recording]:
         status=Status.of_words(words, statuses.MICROAETH)
         + Status(is_single.astype(np.int32), ["", statuses.SINGLE_SPOT]),
         seconds=rows.numbers(heading.find("timebases?")),
-        offsets=60 * rows.numbers(heading.find("timezoneoffset.*")),
+        offsets=60 * rows.numbers(heading.find("timezoneoffset.*"))
+        if rows.offsets is None
+        else rows.offsets,
     )
     return recording.by_serial(rows.text(heading.find("serialnumber")))
 

@@ -16,7 +16,7 @@ from aqlib.instruments.formats.columns import typed_columns
 from aqlib.instruments.formats.dates import read_stamps
 from aqlib.instruments.formats.document import MOST_COLUMNS, Document, Heading, InMemory, split_line
 from aqlib.instruments.formats.recording import TEXT_SUFFIX, Recording, Status
-from aqlib.io import limits
+from aqlib.io import limits, times
 from aqlib.io.numbers import SENTINELS
 from aqlib.report.html import listing
 
@@ -180,7 +180,7 @@ def read_rows(
     columns = typed_columns(cells, texts)
     damaged = [(line + document.line, fault) for line, fault in cells.damaged] + damaged
     lines = cells.lines + document.line
-    offsets = None if stamp[1] else _offsets(cells, stamp[0])
+    offsets = None if stamp[1] else _offsets(cells, stamp[0], stamps)
     rows = Rows(document, columns, stamps, lines, offsets, damaged, notes)
     return rows.reject(np.isnat(stamps), UNSTAMPED)
 
@@ -238,8 +238,8 @@ def trimmed(document: Document) -> tuple[Document, list[tuple[int, str]]]:
     return replace(document, body=body, line=line), damaged
 
 
-def _offsets(cells: io.Cells, name: str) -> np.ndarray | None:
-    first = cells.columns[name][0].as_py() if len(cells) else ""
-    if not re.search(r":\d\d(\.\d+)?\s*(Z|UTC|GMT|[-+]\d)", first):
+def _offsets(cells: io.Cells, name: str, stamps: np.ndarray) -> np.ndarray | None:
+    first = cells.columns[name][np.isnat(stamps).argmin()].as_py() if len(cells) else ""
+    if np.isnat(times.parse_offsets(pa.array([first]))[0]):
         return None
     return cells.utc_offsets(name) / np.timedelta64(1, "s")
