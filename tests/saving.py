@@ -28,7 +28,8 @@ def shown(value, country):
     if isinstance(value, float):
         return f"{value:.12g}".replace(".", "," if country == "german" else ".")
     if isinstance(value, dt.datetime):
-        return DATES[country].format(value) + f" {value.hour}:{value:%M}" * bool(value.hour)
+        clock = f" {value.hour}:{value:%M}" if value.hour or value.minute else ""
+        return DATES[country].format(value) + clock
     return f"{value.hour}:{value:%M}" if isinstance(value, dt.time) else value or ""
 
 

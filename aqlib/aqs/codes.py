@@ -22,15 +22,6 @@ _DURATIONS = {
 _MINUTES_IN = {"min": 1, "h": 60, "d": DAY}
 
 
-def keyword(cell: str) -> str:
-    """Reduce a word from a fixed list to its letters and digits, however it was typed.
-
-    >>> keyword("Air Now.")
-    'airnow'
-    """
-    return normalise(unicodedata.normalize("NFKC", cell))
-
-
 def name_key(name: str) -> str:
     """Return what two spellings of a place's name share. "A-12" and "A1-2" stay apart.
 
@@ -50,7 +41,7 @@ def duration(cell: str) -> str:
         return "0"
     if len(code := cell.upper().removesuffix(".0")) == 1:
         return str(_DURATIONS.get(code, "other"))
-    key = keyword(cell)
+    key = normalise(cell)
     if key.startswith("8hrrun"):
         return "8-hour"
     if key in ("24hrblkavg", "combined24hr", "daily", "hourly"):
@@ -127,12 +118,12 @@ def qualifier_codes(cell: str) -> str | None:
 
 def is_raw_data(cell: str) -> bool:
     """Tell an RD transaction from AQS's other kinds."""
-    if not re.fullmatch("[a-z]{2}", kind := keyword(cell)):
+    if not re.fullmatch("[a-z]{2}", kind := normalise(cell)):
         raise ValueError("is not a kind of transaction, such as RD. Export the file again.")
     return kind == "rd"
 
 
 def event_type(cell: str) -> str:
     """Return "excluded", "included" or "none", for a daily summary's treatment of events."""
-    word = keyword(cell)
+    word = normalise(cell)
     return "excluded" if "excl" in word else "included" if "incl" in word else "none"

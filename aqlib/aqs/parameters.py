@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 from math import inf
 
-from aqlib.aqs.codes import keyword
 from aqlib.io.delimited import normalise
 from aqlib.io.numbers import padded_code
 
@@ -115,7 +114,7 @@ def parameter_code(cell: str) -> str:
     >>> parameter_code("44201.0"), parameter_code("PM2.5")
     ('44201', '88101')
     """
-    if named := CODES_BY_NAME.get(keyword(cell)):
+    if named := CODES_BY_NAME.get(normalise(cell)):
         return named
     with suppress(ValueError):
         if (code := padded_code(cell, 5)) and not code.startswith("0"):

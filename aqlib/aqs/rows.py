@@ -16,6 +16,7 @@ from aqlib.aqs.parameters import CODES_BY_NAME, parameter, parameter_code
 from aqlib.aqs.summaries import daily_values
 from aqlib.aqs.units import unit_name
 from aqlib.io.cells import Cells
+from aqlib.io.delimited import normalise
 from aqlib.store.encoded import combinations, constant, derive, from_codes, look_up, tally
 
 SOURCES = {"aqs": "EPA", "aqsdatamart": "EPA"} | {
@@ -113,7 +114,7 @@ def _measurements(cells: Cells) -> tuple[Cells, dict[str, int]]:
             "transaction",
             lambda cell: not codes.is_raw_data(cell),
         ),
-        "a transaction that deletes": ("action", lambda cell: codes.keyword(cell) == "d"),
+        "a transaction that deletes": ("action", lambda cell: normalise(cell) == "d"),
         "a calculated mean or a period over a day": (
             "sample_duration",
             lambda cell: codes.duration(cell) in unused,
@@ -138,7 +139,7 @@ def _measurements(cells: Cells) -> tuple[Cells, dict[str, int]]:
 
 
 def _source(cell: str) -> str:
-    return SOURCES.get(codes.keyword(cell), cell)
+    return SOURCES.get(normalise(cell), cell)
 
 
 def _parameters(cells: Cells) -> pa.Array:

@@ -1,5 +1,6 @@
 """A block of text cells, and their conversion with errors that name the line and column."""
 
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -78,8 +79,8 @@ class Cells:
         meanings = []
         with self._placing(name):
             for cell in column.dictionary.to_pylist():
-                try:
-                    meanings.append(meaning(cell.strip()))
+                try:  # macOS stores an accent apart from its letter.
+                    meanings.append(meaning(unicodedata.normalize("NFC", cell.strip())))
                 except ValueError as error:
                     raise numbers.BadCell(cell.strip(), str(error)) from None
         return from_codes(column.indices.to_numpy(), meanings)

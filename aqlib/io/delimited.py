@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,6 +23,8 @@ from aqlib.parallel import map_batches
 DELIMITERS = ",;\t|"
 HEADER_SEARCH_LINES = 100
 TOTALS_LABEL = r"(?i)^((grand |sub-?)?totals?|sum|average|mean|итого|всего):?$"
+# A first cell that starts with # and is no comment: a spreadsheet's error, or a name such as #12.
+NOT_A_COMMENT = r"^#(#{2,}|N/A|[A-Z/0]+[!?]|\s?\d{1,3}[A-Za-z]?)$"
 # A letter first. Spelled as \pL, it would take longer to compile than a small file to read.
 FOOTNOTE = r"^[#*]|^[^[:digit:][:punct:][:space:]].*\s"
 UNIT_CELL = (
@@ -33,12 +36,12 @@ ROWS_OF_A_FULL_SHEET = 1_048_576
 
 @lru_cache(maxsize=4096)
 def normalise(name: str) -> str:
-    """Reduce a heading to its letters and digits, in lower case.
+    """Reduce a heading, or a word from a fixed list, to its letters and digits, in lower case.
 
-    >>> normalise(" Date (Local) ") == normalise("date_local")
-    True
+    >>> normalise(" Date (Local) ") == normalise("date_local"), normalise("NO₂")
+    (True, 'no2')
     """
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 @dataclass(frozen=True)
@@ -250,7 +253,7 @@ def _even_out(
             problem = _damage(row, header, needed, named)
             if problem:
                 damaged.append((lines_before + len(rows) + 1, problem))
-            if problem or (row and row[0].startswith("#")):
+            if problem or _is_comment(row):
                 row = []
             if reader.line_num > len(rows) + 1:
                 row = [" ".join(cell.splitlines()) for cell in row]
@@ -269,7 +272,7 @@ def _even_out(
 def _damage(row: list[str], header: Header, needed: int, expected: int) -> str | None:
     first = row[0].strip(" \t\x1a") if row else ""
     is_note = len(row) == 1 and first[:1].isalpha() and " " in first
-    if not (first or any(row[1:])) or is_note or first[:1] == "#" or re.match(TOTALS_LABEL, first):
+    if not (first or any(row[1:])) or is_note or _is_comment(row) or re.match(TOTALS_LABEL, first):
         return None
     if len(row) < needed:
         return (
@@ -282,6 +285,11 @@ def _damage(row: list[str], header: Header, needed: int, expected: int) -> str |
             f"cells that contain {header.delimiter!r}."
         )
     return None
+
+
+def _is_comment(row: list[str]) -> bool:
+    first = row[0].strip() if row else ""
+    return first.startswith("#") and not (re.match(NOT_A_COMMENT, first) and any(row[1:]))
 
 
 def _named_width(header: Header) -> int:
@@ -317,7 +325,8 @@ def _is_data(fields: Mapping[str, pa.Array], header: Header) -> np.ndarray:
         if not is_filler.any():
             break
         is_filler = is_filler & matches(field, "^$")
-    is_filler = is_filler | matches("0", f"^#|{TOTALS_LABEL}")
+    if (is_marked := matches("0", f"^#|{TOTALS_LABEL}")).any():
+        is_filler = is_filler | (is_marked & ~matches("0", NOT_A_COMMENT))
     named = min(header.positions.values(), default=0)
     if header.line and header.names[named]:
         is_filler |= matches(str(named), rf"^\x{{feff}}?\Q{header.names[named]}\E$")

@@ -24,6 +24,7 @@ from aqlib.config.base import DateOrder
 from aqlib.io import Cells, Header, Source, normalise, read_cells
 from aqlib.io.cells import Conventions
 from aqlib.io.delimited import DELIMITERS
+from aqlib.io.numbers import FULL_WIDTH
 from aqlib.weather.units import to_metric
 
 ARCHIVE_URL = "https://archive-api.open-meteo.com/v1/archive"
@@ -284,7 +285,7 @@ def _header_lines(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
             delimiter = max(DELIMITERS, key=line.count)
             names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             if {"time", "utcoffsetseconds"} & set(map(normalise, names)):
-                yield start, delimiter, tuple(name.strip() for name in names)
+                yield start, delimiter, tuple(name.translate(FULL_WIDTH).strip() for name in names)
 
 
 def _variable(heading: str) -> str | None:

@@ -1,6 +1,5 @@
 """What every reader yields: a station's reports in UTC and metric units, as they were made."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -85,8 +84,6 @@ def stations_of(cells: Cells, source: str, unnamed: str | None = None) -> tuple[
             label = place_name(lat, lon) if is_on_earth(lat, lon) else unnamed
         if not label:
             raise examples.error(row, "station", "the station is missing. Fill it in.")
-        # macOS stores an accent apart from its letter.
-        label = unicodedata.normalize("NFC", label)
         stations.append(Station(label, source, titles[row], north, east, counties[row]))
     return stations, station_of_row
 

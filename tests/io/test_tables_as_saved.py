@@ -63,6 +63,9 @@ WAYS = {
     "trailing separators on rows only": CLEAN.replace("a\n", "a,\n").replace("r\n", "r,\n"),
     "totals and a note": CLEAN + "Total,,1.5,\nSource: our own survey\n",
     "two exports joined": CLEAN.replace("48029", "site,date,value,name\n48029"),
+    "comments": CLEAN.replace("48029", "#####\n# part 2, of 3\n#48029,2024-03-01,9,x\n48029"),
+    "an accent stored apart": CLEAN.replace("ñ", "n\u0303"),
+    "full-width headings": CLEAN.replace("value", "ｖａｌｕｅ"),
     "lost zeros": CLEAN.replace("01001", "1001.0"),
     **{f"missing as {x}": CLEAN.replace(",,", f",{x},") for x in ("NA", "-", "-999", "#N/A")},
     "us dates": with_dates("1/31/2024 1:00 PM", "2/1/24 12:00:00 AM"),
@@ -111,6 +114,11 @@ def test_code_page_is_found_after_megabytes_of_ascii(tmp_path):
         (CLEAN.replace("1.5", '"1,500"'), "decimal comma or a thousands separator"),
         (CLEAN.replace("Doña", '"Doña'), "line 2: .*stray quote"),
         (CLEAN.replace("name", "Value"), "two columns have this name"),
+        *(
+            (CLEAN.replace("48029", error) + note, "line 3, column 'site'")
+            for error in ("#REF!", "#DIV/0!", "#NAME?", "########")
+            for note in ("", "A note\n")
+        ),
         (CLEAN.replace("48029", "4.8E+04"), "line 3, column 'site'"),
         (with_dates("01/02/2024", "03/04/2024"), "line 2.*day-first or month-first"),
         # 12 and 13 January, from a US file that a British spreadsheet saved as a workbook.
@@ -123,6 +131,14 @@ def test_code_page_is_found_after_megabytes_of_ascii(tmp_path):
 def test_refuses_with_the_place_and_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(saved(tmp_path, content))
+
+
+@pytest.mark.parametrize("note", ["", "A note\n"])
+def test_a_name_that_starts_with_a_number_sign_is_no_comment(tmp_path, note):
+    (source,) = io.discover(saved(tmp_path, f"bin,value\n#2,1\n# 12A,2\n# empty,3\n{note}"))
+    header = io.find_header(source, {"bin": [], "value": []}, ["bin"])
+    (cells,) = io.read_cells(source, header)
+    assert cells.text("bin").to_pylist() == ["#2", "# 12A"]
 
 
 def test_a_setting_settles_day_and_month(tmp_path):

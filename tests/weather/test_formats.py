@@ -121,6 +121,11 @@ def test_open_meteo_keeps_the_offset_of_the_request(saved):
     check(weather.read_daily(saved("meteo.csv")), temperature_2m_max=[15, NAN])
 
 
+def test_open_meteo_headings_with_full_width_brackets(saved):
+    clean = weather.read(saved("meteo.csv"))
+    assert weather.read(saved("meteo.csv", ("(", "（"), (")", "）"))).equals(clean)
+
+
 def test_open_meteo_json_by_label_or_unix_time(saved):
     unix = [('"2025-01-01T00:00"', "1735671600"), ('"2025-01-01T01:00"', "1735675200")]
     for changes in ([], unix):

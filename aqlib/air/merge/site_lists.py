@@ -75,10 +75,10 @@ def read(source: io.Source, header: io.Header) -> Iterator[dict[str, Any]]:
 
 
 def _status(cell: str) -> str:
-    statuses = {codes.keyword(status): status for status in get_args(SiteStatus)}
-    if codes.keyword(cell) not in statuses:
+    statuses = {io.normalise(status): status for status in get_args(SiteStatus)}
+    if io.normalise(cell) not in statuses:
         raise ValueError(f"is not a status. Write one of: {', '.join(statuses.values())}.")
-    return str(statuses[codes.keyword(cell)])
+    return str(statuses[io.normalise(cell)])
 
 
 def _where(is_known: np.ndarray, values: np.ndarray) -> list[float | None]:
