@@ -83,6 +83,9 @@ def parse_offsets(cells: pa.Array) -> np.ndarray:
             return 0
         return int(signed[1] + "1") * (int(signed[2]) * 3600 + int(signed[3] or 0) * 60)
 
+    # A bare date has no offset, and the pattern is slow to compile.
+    if not pc.any(pc.match_substring(cells, ":")).as_py() and _is_short(cells):
+        return np.full(len(cells), "NaT", "timedelta64[s]")
     zones = pc.fill_null(pc.struct_field(pc.extract_regex(_spaced(cells), OFFSET), "zone"), "")
     return _each_distinct(zones, offset, "timedelta64[s]", strict=True)
 
@@ -104,9 +107,13 @@ def _spaced(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, r"\p{Zs}", " ")
 
 
+def _is_short(cells: pa.Array) -> bool:
+    return (pc.max(pc.binary_length(cells)).as_py() or 0) <= 10
+
+
 def _dates_and_clocks(text: pa.Array) -> tuple[pa.Array, pa.Array]:
     # Ten characters leave no room for a time, and the patterns are slow to compile.
-    if pc.binary_length(text).to_numpy(zero_copy_only=False).max() <= 10:
+    if _is_short(text):
         return text, pa.repeat("", len(text))
     text = pc.replace_substring_regex(text, COMPACT_STAMP, r"\1 \2:\3:\4")
     parts = pc.extract_regex(text, STAMP)
