@@ -176,7 +176,8 @@ def _whole_days(
     rows: pa.Table, chosen: np.ndarray, day: np.ndarray, n_days: int, min_fraction: float
 ) -> dict[str, np.ndarray]:
     """Gather what 24-hour samples and EPA's daily summaries say of each day."""
-    rows, day = rows.take(chosen), day[chosen]
+    needed = ["statistic", "value", "n_values", "parameter_code", "day_mean", "poc"]
+    rows, day = rows.select(needed).take(chosen), day[chosen]
     statistic = look_up(str, rows["statistic"], dtype=str)
     values, counts = rows["value"].to_numpy(), rows["n_values"].fill_null(24).to_numpy()
     is_windows = np.char.startswith(statistic, "max_8hr")

@@ -11,12 +11,13 @@ class Groups:
     """
 
     def __init__(self, *keys: np.ndarray) -> None:
-        self.is_start = np.zeros(len(keys[0]), bool)
-        self.is_start[:1] = True
-        for key in keys:
-            self.is_start[1:] |= key[1:] != key[:-1]
-        self.starts = np.flatnonzero(self.is_start)
-        self.sizes = np.diff(self.starts, append=len(self.is_start))
+        first, *others = keys
+        is_edge = np.ones(len(first) + 1, bool)
+        np.not_equal(first[1:], first[:-1], out=is_edge[1:-1])
+        for key in others:
+            is_edge[1:-1] |= key[1:] != key[:-1]
+        edges = is_edge.nonzero()[0]
+        self.is_start, self.starts, self.sizes = is_edge[:-1], edges[:-1], edges[1:] - edges[:-1]
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -26,7 +26,7 @@ class Combined:
     """A batch's unique rows, sorted by key, and what became of the others."""
 
     rows: pa.Table
-    conflicts: pa.Table
+    conflicts: pa.Table | None
     fates: Counter[tuple[str, str]]
     """Rows by file and fate: kept, duplicate, conflict or implausible."""
 
@@ -68,7 +68,9 @@ def combine(blocks: Sequence[pa.Table], reject_implausible: bool = False) -> Com
     rows = rows.set_column(
         rows.column_names.index("duration_minutes"), "duration_minutes", [minutes]
     )
-    conflicts = _list_conflicts(rows.take(winners[is_conflict]), rows.take(losers[is_conflict]))
+    conflicts = None
+    if is_conflict.any():
+        conflicts = _list_conflicts(rows.take(winners[is_conflict]), rows.take(losers[is_conflict]))
     unique = _taken(rows.drop_columns(["rank", "line"]), stored)
     return Combined(unique, conflicts, fates)
 

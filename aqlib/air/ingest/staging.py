@@ -101,7 +101,7 @@ def stage(sources: Sequence[Source], settings: AirSettings, files: Cache, batche
         series.sort_values(list(tables.AIR_SERIES.key), ignore_index=True),
         site_table(series, weather_sites, facts),
         Parts(pollutants),
-        Parts(merged),
+        Parts([folder for folder in merged if (folder / tables.AIR_CONFLICTS.name).exists()]),
         Parts(weather),
     )
 
@@ -145,7 +145,8 @@ def _merge(batch: _Batch, folder: Path, reject_implausible: bool) -> None:
             reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
             blocks.append(pa.Table.from_batches([reader.get_batch(n) for _, n in slices]))
     combined = combine(blocks, reject_implausible)
-    write_part(tables.AIR_CONFLICTS, combined.conflicts, folder)
+    if combined.conflicts is not None:
+        write_part(tables.AIR_CONFLICTS, combined.conflicts, folder)
     if batch.is_weather:
         table = tables.SITE_WEATHER_OBSERVATIONS
         write_part(table, combined.rows.select(table.names), folder)
