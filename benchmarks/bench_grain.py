@@ -23,7 +23,7 @@ def measure(repeats: int) -> Iterator[Figure]:
     _to_fact_table(sample)  # Both sides start with their libraries loaded.
     for layout, workspace in (
         ("monthly files", _generated(100)),
-        ("one file a month", _merged(_generated(100))),
+        ("seven large files", _merged(_generated(100))),
     ):
         folder = _raw(workspace)
         ratio, ours, theirs = side_by_side(
