@@ -57,6 +57,23 @@ def map_batches(
                 future.cancel()
 
 
+def lumps(items: Iterable[Batch], size: Callable[[Batch], int], least: int) -> list[list[Batch]]:
+    """Join neighbours until their sizes reach `least`, since each batch has a fixed cost.
+
+    >>> lumps([1, 2, 3, 9, 1], int, 3)
+    [[1, 2], [3], [9], [1]]
+    """
+    joined: list[list[Batch]] = []
+    total = least
+    for item in items:
+        if total >= least:
+            joined.append([])
+            total = 0
+        joined[-1].append(item)
+        total += size(item)
+    return joined
+
+
 def _counted(function: Callable[[Batch], Result], batch: Batch) -> Result:
     _at_work.add(threading.get_ident())
     try:

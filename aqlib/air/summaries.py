@@ -13,6 +13,7 @@ from aqlib.air.ingest.reading import in_key_order, standard_batches
 from aqlib.air.tables.summaries import POLLUTANT_DAILY, POLLUTANT_MONTHLY
 from aqlib.aqs.codes import DAY
 from aqlib.errors import InputError
+from aqlib.parallel import lumps
 from aqlib.store.cache import Cache
 from aqlib.store.encoded import combinations, from_codes, look_up
 from aqlib.store.frames import to_frame
@@ -25,6 +26,7 @@ SERIES = ["aqsid", "parameter_code"]
 LABELS = [*SERIES, "pollutant_name", "pollutant_group", "county_name", "site_name", "units"]
 NUMBERS = ["poc", "datetime", "value", "duration_minutes", "n_values", "day_mean", "is_regulatory"]
 DAYS, STATE = "days.arrow", "state.txt"
+LEAST_PART_BYTES = 1 << 20
 MINUTES_THAT_MAKE_AN_HOUR = 45
 OZONE_WINDOWS = 17
 
@@ -44,14 +46,19 @@ def summaries_of_store(
 ) -> Parts:
     """Return pollutant_daily and pollutant_monthly of the stored observations.
 
-    Each part has one pollutant group in one state. Only those that changed are redone.
+    Each part has one pollutant group in a state, or in a few small ones. Only those that changed
+    are redone.
     """
     folders = years.map(_cache_days, pieces, [(p.partition, p.stamp) for p in pieces], min_fraction)
-    batches = defaultdict(list)
+    groups: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for piece, folder in zip(pieces, folders, strict=True):
         state = (folder / STATE).read_text(encoding="utf-8")
-        batches[piece.partition["pollutant_group"], state].append(folder)
-    ordered = [batches[key] for key in sorted(batches)]
+        groups[piece.partition["pollutant_group"]][state].append(folder)
+    ordered = [
+        [folder for years in states for folder in years]
+        for _, group in sorted(groups.items())
+        for states in lumps(map(group.__getitem__, sorted(group)), _bytes_of, LEAST_PART_BYTES)
+    ]
     stamps = [[folder.name for folder in batch] for batch in ordered]
     return Parts(records.map(_write_summaries, ordered, stamps, min_fraction))
 
@@ -90,6 +97,10 @@ def _cache_days(piece: Piece, folder: Path, min_fraction: float) -> None:
     rows = piece.read([*LABELS, "statistic", *NUMBERS], encoded=text)
     feather.write_feather(_days(rows, min_fraction), folder / DAYS, "uncompressed")
     (folder / STATE).write_text(rows["aqsid"][0].as_py()[:2], encoding="utf-8")
+
+
+def _bytes_of(years: Sequence[Path]) -> int:
+    return sum((year / DAYS).stat().st_size for year in years)
 
 
 def _write_summaries(years: Sequence[Path], folder: Path, min_fraction: float) -> None:

@@ -16,11 +16,14 @@ from aqlib.aqs.codes import name_key
 from aqlib.config.weather import WeatherSettings
 from aqlib.errors import InputError
 from aqlib.io import Source
+from aqlib.parallel import lumps
 from aqlib.store import Parts
 from aqlib.weather.readers import monitors
 from aqlib.weather.reports import Station
 from aqlib.weather.stations import catalogue
 from aqlib.workspace import Workspace
+
+LEAST_REPORTS_IN_A_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -62,14 +65,19 @@ def merge_weather(workspace: Workspace) -> Merge:
         StationWork(station, runs, sorted(map(float, offsets.get(station.id, ()))))
         for station, runs in entries
     ]
+    batches = lumps(work, StationWork.n_reports, LEAST_REPORTS_IN_A_BATCH)
     folders = workspace.cache("weather_stations").map(
-        staging.stage_station,
-        work,
-        [each.stamp for each in work],
+        staging.stage_stations,
+        batches,
+        [[each.stamp for each in batch] for batch in batches],
         _only(settings, "openweather_units", "min_day_capture"),
     )
-    by_station = {each.station.id: folder for each, folder in zip(work, folders, strict=True)}
-    days = staging.load_days(by_station, [(e.station.id, at) for e in work for at in e.offsets])
+    by_station = {
+        each.station.id: folder
+        for batch, folder in zip(batches, folders, strict=True)
+        for each in batch
+    }
+    days = staging.load_days(folders)
     pieces = workspace.pieces("pollutant_daily") if workspace.has("pollutant_daily") else []
     keys = [piece.read(["aqsid", "date_local"], ["aqsid"]) for piece in pieces]
     site_days = days_by_site(keys)
@@ -80,9 +88,7 @@ def merge_weather(workspace: Workspace) -> Merge:
     joins = []
     for piece, rows in zip(pieces, keys, strict=True):
         own = paired[paired["aqsid"].isin(rows["aqsid"].unique().to_pylist())]
-        joins.append(
-            JoinWork(piece, own, {name: by_station[name] for name in own["weather_station"]})
-        )
+        joins.append(JoinWork(piece, own, [by_station[name] for name in own["weather_station"]]))
     joined = workspace.cache("weather_joins").map(
         staging.stage_join, joins, [each.stamp for each in joins]
     )
@@ -165,7 +171,9 @@ def _file_table(files: Sequence[Contents]) -> pd.DataFrame:
 
 def _with_accounts(stations: pd.DataFrame, folders: Sequence[Path]) -> pd.DataFrame:
     names = [name for name in WEATHER_STATIONS.names if name not in stations]
-    accounts = pd.DataFrame(map(staging.load_account, folders), columns=names)
+    accounts = pd.DataFrame(
+        [row for folder in folders for row in staging.load_accounts(folder)], columns=names
+    )
     for name in ("first_time", "last_time"):
         accounts[name] = pd.to_datetime(accounts[name], utc=True)
     return stations.join(accounts)[WEATHER_STATIONS.names]

@@ -27,7 +27,8 @@ from aqlib.weather.readers import monitors
 from aqlib.weather.reports import Reports, Station, by_station
 from aqlib.weather.stations import Run, hours_of
 
-CONTENTS, REPORTS, ACCOUNT = "contents.json", "reports.arrows", "account.json"
+CONTENTS, REPORTS = "contents.json", "reports.arrows"
+DAYS, PLACES, ACCOUNTS = "days.arrow", "places.json", "accounts.json"
 MONITOR_ROWS_AT_ONCE = 2_000_000
 DAILY_TEXTS = [column.name for column in POLLUTANT_DAILY.columns if column.type == "text"]
 PAIR_COLUMNS = ["aqsid", "weather_station", "utc_offset_hours", "distance_km"]
@@ -77,6 +78,9 @@ class StationWork:
         folders = sorted({run.handle[0].parent.name for run in self.runs})
         return self.station, self.offsets, folders, len(self.runs)
 
+    def n_reports(self) -> int:
+        return sum(run.n_rows for run in self.runs)
+
 
 @dataclass(frozen=True)
 class JoinWork:
@@ -84,11 +88,11 @@ class JoinWork:
 
     piece: Piece
     pairs: pd.DataFrame
-    folders: Mapping[str, Path]
+    folders: Sequence[Path]
 
     @property
     def stamp(self) -> object:
-        names = [folder.name for folder in self.folders.values()]
+        names = [folder.name for folder in self.folders]
         return self.piece.stamp, self.pairs.to_dict("list"), names
 
 
@@ -126,19 +130,51 @@ def stage_monitors(pieces: Sequence[Piece], folder: Path, sites: Mapping[str, St
     Contents(name, monitors.SOURCE, runs=runs).save(folder)
 
 
-def stage_station(work: StationWork, folder: Path, settings: WeatherSettings) -> None:
-    """Write a station's part of weather_hourly, its days at each offset, and its account."""
-    hours = hours_of(work.runs, [_load(*run.handle) for run in work.runs], settings)
-    write_part(WEATHER_HOURLY, _hourly_rows(work.station, hours), folder)
-    for offset in work.offsets:
-        days = days_of(hours.time, hours.values, offset, settings.min_day_capture)
-        days["date"] = days["date"].astype("datetime64[D]")
-        columns = [pa.array(days[name], from_pandas=True) for name in DAYS_SCHEMA.names]
-        with pa.ipc.new_stream(str(_days_path(folder, offset)), DAYS_SCHEMA) as writer:
-            writer.write_table(pa.table(columns, schema=DAYS_SCHEMA))
+def stage_stations(work: Sequence[StationWork], folder: Path, settings: WeatherSettings) -> None:
+    """Write some stations' part of weather_hourly, their days at each offset and their accounts."""
+    hourly, accounts, places = [], [], []
+    with pa.ipc.new_file(str(folder / DAYS), DAYS_SCHEMA) as writer:
+        for each in work:
+            hours = hours_of(each.runs, [_load(*run.handle) for run in each.runs], settings)
+            hourly.append(_hourly_rows(each.station, hours))
+            accounts.append(_account(hours))
+            for offset in each.offsets:
+                days = days_of(hours.time, hours.values, offset, settings.min_day_capture)
+                days["date"] = days["date"].astype("datetime64[D]")
+                columns = [pa.array(days[name], from_pandas=True) for name in DAYS_SCHEMA.names]
+                writer.write_batch(pa.record_batch(columns, schema=DAYS_SCHEMA))
+                places.append((each.station.id, offset))
+    rows = pa.concat_tables(hourly)
+    write_part(WEATHER_HOURLY, rows.combine_chunks() if len(hourly) > 1 else rows, folder)
+    (folder / ACCOUNTS).write_text(json.dumps(accounts), encoding="utf-8")
+    (folder / PLACES).write_text(json.dumps(places), encoding="utf-8")
+
+
+def load_accounts(folder: Path) -> list[dict[str, Any]]:
+    """Return the columns of weather_stations that `stage_stations` worked out."""
+    return list(json.loads((folder / ACCOUNTS).read_bytes()))
+
+
+def load_days(folders: Iterable[Path]) -> WeatherDays:
+    """Return the days that `stage_stations` made."""
+    tables = {}
+    for folder in dict.fromkeys(folders):
+        days = pa.ipc.open_file((folder / DAYS).read_bytes())
+        for number, (station, offset) in enumerate(json.loads((folder / PLACES).read_bytes())):
+            tables[station, offset] = pa.table(days.get_batch(number))
+    return WeatherDays.of(tables)
+
+
+def stage_join(work: JoinWork, folder: Path) -> None:
+    """Write one part of aq_weather_daily."""
+    daily = work.piece.read(encoded=DAILY_TEXTS)
+    write_part(AQ_WEATHER_DAILY, with_weather(daily, work.pairs, load_days(work.folders)), folder)
+
+
+def _account(hours: Hours) -> dict[str, Any]:
     n_hours = len(hours.time)
     first, last = map(str, hours.time[[0, -1]]) if n_hours else (None, None)
-    account = {
+    return {
         "first_time": first,
         "last_time": last,
         "n_read": hours.n_read,
@@ -148,35 +184,6 @@ def stage_station(work: StationWork, folder: Path, settings: WeatherSettings) ->
         "n_conflicts": hours.n_conflicts,
         "n_impossible": hours.n_impossible,
     }
-    (folder / ACCOUNT).write_text(json.dumps(account), encoding="utf-8")
-
-
-def load_account(folder: Path) -> dict[str, Any]:
-    """Return the columns of weather_stations that `stage_station` worked out."""
-    return dict(json.loads((folder / ACCOUNT).read_bytes()))
-
-
-def load_days(folders: Mapping[str, Path], wanted: Iterable[tuple[str, float]]) -> WeatherDays:
-    """Return the days that `stage_station` made, for some stations and UTC offsets."""
-    paths = {(station, at): _days_path(folders[station], at) for station, at in wanted}
-    return WeatherDays.of(
-        {key: pa.ipc.open_stream(path.read_bytes()).read_all() for key, path in paths.items()}
-    )
-
-
-def stage_join(work: JoinWork, folder: Path) -> None:
-    """Write one part of aq_weather_daily."""
-    pairs = work.pairs
-    days = load_days(
-        work.folders, zip(pairs["weather_station"], pairs["utc_offset_hours"], strict=True)
-    )
-    write_part(
-        AQ_WEATHER_DAILY, with_weather(work.piece.read(encoded=DAILY_TEXTS), pairs, days), folder
-    )
-
-
-def _days_path(folder: Path, offset: float) -> Path:
-    return folder / f"days{offset:+g}.arrows"
 
 
 def _stage_reports(reports: Iterable[Reports], name: str, folder: Path) -> list[Run]:

@@ -24,6 +24,7 @@ from aqlib.outages.forecasts import files
 from aqlib.outages.forecasts.cells import Seen, Wanted, squares_near
 from aqlib.outages.forecasts.features import Territory, county_features
 from aqlib.outages.tables.forecasts import FORECAST_COUNTIES, FORECAST_FEATURES, FORECAST_FILES
+from aqlib.parallel import lumps
 from aqlib.workspace import Workspace
 
 CELL_ROWS_PER_BATCH = 1_000_000
@@ -150,15 +151,11 @@ def _batches(runs: Sequence[dict[str, Any]], territory: Territory) -> Iterator[R
         by_init[run["init"]].append(run)
     inits = sorted(by_init)
     spans.check_span(np.array(inits, "datetime64[us]"), len(territory.fips), "The forecast run")
-    held: list[dict[str, Any]] = []
-    n_rows = 0
-    for init in inits:
-        held += by_init[init]
-        n_rows += sum(run["count_all"] for run in by_init[init])
-        if n_rows >= CELL_ROWS_PER_BATCH or init == inits[-1]:
-            paths = list(dict.fromkeys(run["path"] for run in held))
-            yield Runs(held[0]["source"], held[0]["init"], init, paths, territory)
-            held, n_rows = [], 0
+    sizes = {init: sum(run["count_all"] for run in by_init[init]) for init in inits}
+    for batch in lumps(inits, sizes.__getitem__, CELL_ROWS_PER_BATCH):
+        held = [run for init in batch for run in by_init[init]]
+        paths = list(dict.fromkeys(run["path"] for run in held))
+        yield Runs(held[0]["source"], batch[0], batch[-1], paths, territory)
 
 
 def _features(runs: Runs, folder: Path, settings: OutageSettings) -> None:

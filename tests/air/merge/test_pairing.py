@@ -138,3 +138,18 @@ def test_expected_counts_stop_the_run(study):
         study.merge(expect_reports=60)
     with pytest.raises(InputError, match="expect_stations is 15"):
         study.merge(expect_stations=15)
+
+
+def test_stations_give_the_same_tables_alone_as_in_one_batch(study, monkeypatch):
+    places = {f"48029000{n}": 29.0 + n for n in range(3)}
+    study.sites(*(BEXAR | {"aqsid": site, "latitude": lat} for site, lat in places.items()))
+    for name, lat in zip("cab", places.values(), strict=True):
+        study.station(name, lat, -98.5, humidity=lat)
+    results = []
+    for least, n_parts in ((1, 3), (1000, 1)):
+        monkeypatch.setattr("aqlib.air.merge.build.LEAST_REPORTS_IN_A_BATCH", least)
+        assert len(study.merge().hourly.folders) == n_parts
+        assert study.daily.groupby("aqsid")["humidity"].mean().to_dict() == places
+        names = ("weather_hourly", "weather_stations", "aq_weather_daily")
+        results.append([study.workspace.arrow(name) for name in names])
+    assert results[0] == results[1]
