@@ -72,11 +72,11 @@ def peer_python() -> Path:
     return python
 
 
-def whole_study(years: int) -> Cost:
+def whole_study(program: list[str], years: int) -> Cost:
     """Run the study cold, and delete what it wrote."""
     root = workspace(years)
     try:
-        return command([sys.executable, "-c", STUDY, root])
+        return command([sys.executable, *program, root])
     finally:
         for folder in (root / "data").iterdir():
             if folder.is_dir() and folder.name != "raw":
@@ -99,15 +99,17 @@ def against_peer(repeats: int) -> Iterator[Figure]:
         yield Figure(f"{name} year: memory against AeroViz", share, "x", 0.5, None, peaks)
 
 
-def ten_times() -> Iterator[Figure]:
-    """Compare ten years with one, once: it is the longest part."""
-    ratio, large, usual = side_by_side(partial(whole_study, 10), partial(whole_study, 1), 1)
-    times = f"{large.seconds:.0f} s against {usual.seconds:.1f} s"
-    yield Figure("Instruments, ten years against one: time", ratio, "x", 12, None, times)
-    yield Figure("Instruments, ten years: peak memory", large.megabytes, "MB", 3000)
+def ten_times(repeats: int) -> Iterator[Figure]:
+    """Compare ten years with one."""
+    for name, program in (("process", ["-c", STUDY]), ("run_all.py", ["run_all.py", "--config"])):
+        ten, one = (partial(whole_study, program, years) for years in (10, 1))
+        ratio, large, usual = side_by_side(ten, one, repeats)
+        times = f"{large.seconds:.0f} s against {usual.seconds:.1f} s"
+        yield Figure(f"`{name}`, ten years against one: time", ratio, "x", 12, None, times)
+        yield Figure(f"`{name}`, ten years: peak memory", large.megabytes, "MB", 3000)
 
 
 def measure(repeats: int) -> Iterator[Figure]:
     """Yield the figures."""
     yield from against_peer(repeats)
-    yield from ten_times()
+    yield from ten_times(repeats)

@@ -10,12 +10,12 @@ import xxhash
 
 from aqlib.io.atomic import replacing
 from aqlib.io.discovery import files_under
-from aqlib.parallel import map_batches
+from aqlib.parallel import lumps, map_batches
 
 ABSENT = "absent"
 # A file changed this recently could change again without its coarse time stamp moving.
 SETTLING_NS = 2_000_000_000
-LARGE_BYTES = 8 << 20
+BYTES_IN_A_BATCH = 8 << 20
 
 
 def digest(*parts: object) -> str:
@@ -52,12 +52,13 @@ class Fingerprints:
         return dict(zip(names, self.of_all(paths), strict=True))
 
     def of_all(self, files: Sequence[Path]) -> list[str]:
-        """Return the digests of some files, reading the large ones side by side."""
-        large = dict.fromkeys(
-            path for path in files if path.exists() and path.stat().st_size > LARGE_BYTES
-        )
-        found = dict(zip(large, map_batches(self.of, large), strict=True))
-        return [found.get(path) or self.of(path) for path in files]
+        """Return the digests of some files, reading them side by side if they are many or large."""
+        batches = lumps(dict.fromkeys(files), _size, BYTES_IN_A_BATCH)
+        each = map_batches if len(batches) > 1 else map
+        found: dict[Path, str] = {}
+        for digests in each(lambda batch: {path: self.of(path) for path in batch}, batches):
+            found |= digests
+        return [found[path] for path in files]
 
     def save(self, *, forget_unused: bool = False) -> None:
         """Remember the digests for other processes. Losing a race costs only a second reading."""
@@ -93,3 +94,7 @@ class Fingerprints:
                 return result
         self._known[state] = self._used[state] = result
         return result
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
