@@ -315,7 +315,7 @@ def _is_data(fields: Mapping[str, pa.Array], header: Header) -> np.ndarray:
     # Compiling the patterns costs more than parsing a small file, and none matches a number.
     if fields["0"].type == FLOAT and not fields["0"].null_count:
         return np.ones(len(fields["0"]), bool)
-    if fields["0"].type == REPEATED_TEXT and not header.line:
+    if fields["0"].type == REPEATED_TEXT and not (header.line and header.names[0][:1].isdecimal()):
         initials = pc.utf8_slice_codeunits(fields["0"].dictionary, 0, 1)
         if pc.all(pc.ascii_is_decimal(initials)).as_py():
             return np.ones(len(fields["0"]), bool)

@@ -19,8 +19,6 @@ BLANK = -1
 FIPS, SLOT, OUT, TOTAL = range(4)
 # Counties that share their code's first three digits are worked on together: about 50 at most.
 GROUP = 100
-# Over 32 MB, the size from which freed memory goes back to the system.
-ROWS_PER_SPLIT = 2_200_000
 # A feed that ran this often, and only ever on the hour, has lost its minutes or been thinned.
 MIN_RUNS_TO_JUDGE = 8
 MAX_CUSTOMERS = 200_000_000
@@ -160,13 +158,13 @@ def read_rows(
         raise source.error(NOT_QUARTER_HOURS)
 
 
-def by_group(blocks: Iterator[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
-    """Deal rows out to their group of counties, a few million at a time."""
+def by_group(blocks: Iterator[np.ndarray], at_once: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Deal rows out to their group of counties, `at_once` of them at a time."""
     held: list[np.ndarray] = []
     while True:
         block = next(blocks, None)
         held += [] if block is None else [block]
-        if held and (block is None or sum(map(len, held)) >= ROWS_PER_SPLIT):
+        if held and (block is None or sum(map(len, held)) >= at_once):
             rows, held = np.concatenate(held), []
             yield from split(rows, rows[:, FIPS] // GROUP)
         if block is None:

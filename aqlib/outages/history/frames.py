@@ -25,6 +25,8 @@ from aqlib.store.frames import to_frame
 from aqlib.store.table import Table
 
 MAX_SILENCE_DAYS = OutageSettings.model_fields["max_silence_days"].default
+# Over 32 MB, the size from which freed memory goes back to the system.
+ROWS_PER_SPLIT = 2_200_000
 PerCounty = Callable[[timeline.Timeline], Mapping[str, np.ndarray]]
 # A group's number, and how to get its rows when their turn comes.
 Group = tuple[int, Callable[[], np.ndarray]]
@@ -111,9 +113,8 @@ def _parse(
     source: io.Source, date_order: DateOrder | None
 ) -> tuple[list[tuple[int, np.ndarray]], eaglei.Tally]:
     tally = eaglei.Tally()
-    return list(
-        eaglei.by_group(eaglei.read_rows(source, eaglei.Selection(), date_order, tally))
-    ), tally
+    blocks = eaglei.read_rows(source, eaglei.Selection(), date_order, tally)
+    return list(eaglei.by_group(blocks, ROWS_PER_SPLIT)), tally
 
 
 def _of_given(

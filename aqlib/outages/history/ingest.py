@@ -23,6 +23,8 @@ from aqlib.outages.history.spells import find_events
 from aqlib.outages.tables import history as tables
 from aqlib.workspace import Workspace
 
+# Few enough to be sorted in the processor's cache.
+ROWS_PER_SPLIT = 500_000
 BY_COUNTY = (
     tables.OUTAGE_READINGS,
     tables.OUTAGE_BLOCKS,
@@ -98,7 +100,8 @@ def _parse(
     source: io.Source, folder: Path, selection: eaglei.Selection, date_order: DateOrder | None
 ) -> None:
     tally = eaglei.Tally()
-    for group, rows in eaglei.by_group(eaglei.read_rows(source, selection, date_order, tally)):
+    blocks = eaglei.read_rows(source, selection, date_order, tally)
+    for group, rows in eaglei.by_group(blocks, ROWS_PER_SPLIT):
         with (folder / f"{group}.rows").open("ab") as file:
             file.write(rows.data)
     counted = {"rows": tally.rows, "runs": list(tally.runs.items()), "counties": [*tally.counties]}
