@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,3 +55,35 @@ def to_frame(rows: pa.Table) -> pd.DataFrame:
         elif pa.types.is_date(values.type):
             frame.isetitem(position, frame.iloc[:, position].astype("datetime64[us]"))
     return frame
+
+
+def stacked_frame(schema: pa.Schema, parts: Iterable[pa.Table], most_rows: int) -> pd.DataFrame:
+    """Like `to_frame` of the parts end to end, but a large table is never held twice."""
+    import pandas as pd
+
+    texts: dict[str, list[pa.Array]] = {f.name: [] for f in schema if f.type == pa.string()}
+    kinds = to_frame(schema.empty_table()).dtypes.drop(list(texts))
+    values = {name: np.empty(most_rows, kind.base) for name, kind in kinds.items()}
+    is_missing = {name: np.zeros(most_rows, bool) for name in values}
+    end = 0
+    for part in parts:
+        start, end = end, end + len(part)
+        for name, cells in zip(part.column_names, part.columns, strict=True):
+            if name in texts:
+                texts[name] += cells.cast(pa.large_string()).chunks
+                continue
+            if cells.null_count and cells.type in (pa.int64(), pa.bool_()):
+                is_missing[name][start:end] = cells.is_null()
+                cells = cells.fill_null(pa.scalar(0).cast(cells.type))
+            values[name][start:end] = cells.to_numpy()
+    columns = {
+        name: pa.chunked_array(each, "large_string").to_pandas() for name, each in texts.items()
+    }
+    for name, kind in kinds.items():
+        own, mask = values[name][:end], is_missing[name][:end]
+        if mask.any():
+            masked = pd.arrays.BooleanArray if kind == np.bool_ else pd.arrays.IntegerArray
+            columns[name] = masked(own, mask)
+        else:
+            columns[name] = pd.array(own.view(np.int64), kind, False) if kind.kind == "M" else own
+    return pd.DataFrame({name: columns[name] for name in schema.names}, copy=False)

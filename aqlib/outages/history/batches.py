@@ -1,6 +1,6 @@
 """What reading in memory and reading into a workspace share: files in, county timelines out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +11,14 @@ from aqlib.config.outages import OutageSettings
 from aqlib.errors import InputError
 from aqlib.outages.history import eaglei
 from aqlib.outages.history.customers import customers_header
-from aqlib.outages.history.timeline import Runs, Timeline, build_timeline
+from aqlib.outages.history.timeline import Columns, Runs, Timelines, build_timelines
 from aqlib.report.html import listing
+from aqlib.store.encoded import from_codes
 from aqlib.store.table import Table
 
 READINGS, CUSTOMERS, NOTES, UNKNOWN = "readings", "customers", "EAGLE-I notes", "not recognised"
+# Counties times slots in one set of timelines: a year of any group, in under 100 MB.
+MOST_PLACES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,20 @@ class Feed:
     prefer_rows: bool
     max_silence_days: int
 
-    def timelines(
-        self, group: int, rows: np.ndarray, also: Sequence[int] = ()
-    ) -> Iterator[tuple[str, np.ndarray, Timeline]]:
-        """Yield each county of a group with its rows and timeline; those in `also` need no rows."""
-        labels = rows[:, eaglei.FIPS] % eaglei.GROUP
-        counties = {group * eaglei.GROUP + label: own for label, own in eaglei.split(rows, labels)}
-        for fips in sorted({*counties, *also}):
-            own = counties.get(fips, rows[:0])
-            silence = self.max_silence_days * eaglei.SLOTS_PER_DAY
-            customers = self.customers.get(fips, np.nan)
-            line = build_timeline(own, self.runs, customers, self.prefer_rows, silence)
-            yield f"{fips:05}", own, line
+    def timelines(self, rows: np.ndarray, also: Sequence[int] = ()) -> Iterator[Timelines]:
+        """Yield the timelines of the rows' counties, and of those in `also`, a few at a time."""
+        fips = rows[:, eaglei.FIPS]
+        counties = np.union1d(np.flatnonzero(np.bincount(fips)), np.array(also, np.intp))
+        at_once = max(MOST_PLACES // len(self.runs.ran), 1)
+        lots = {0: rows}
+        if len(counties) > at_once:
+            lot_of = counties.searchsorted(np.arange(counties[-1] + 1)) // at_once
+            lots = dict(eaglei.split(rows, lot_of.take(fips)))
+        silence = self.max_silence_days * eaglei.SLOTS_PER_DAY
+        for number, first in enumerate(range(0, len(counties), at_once)):
+            lot, own = counties[first : first + at_once], lots.get(number, rows[:0])
+            customers = np.array([self.customers.get(code, np.nan) for code in lot.tolist()], float)
+            yield build_timelines(lot, own, self.runs, customers, self.prefer_rows, silence)
 
 
 def kinds_of(sources: Sequence[io.Source]) -> list[str]:
@@ -63,19 +68,18 @@ def selection_of(settings: OutageSettings) -> eaglei.Selection:
     )
 
 
-def stack(table: Table, counties: Mapping[str, Mapping[str, np.ndarray]]) -> pa.Table:
-    """Join each county's columns into rows of `table`."""
-    counties = {fips: columns for fips, columns in counties.items() if columns}
-    if not counties:
+def as_table(table: Table, lines: Timelines, columns: Columns) -> pa.Table:
+    """Return columns that were worked out from `lines` as rows of `table`."""
+    if not columns:
         return table.schema.empty_table()
-    sizes = [len(next(iter(columns.values()))) for columns in counties.values()]
-    codes = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    stacked = {
-        name: _arrow(np.concatenate([columns[name] for columns in counties.values()]))
-        for name in table.names[1:]
-    }
-    fips = pa.DictionaryArray.from_arrays(codes, list(counties), safe=False)
-    return table.conform(pa.table({"fips": fips} | stacked))
+    fips = from_codes(columns["county"], [f"{code:05}" for code in lines.counties.tolist()])
+    arrays = {name: _arrow(columns[name]) for name in table.names[1:]}
+    return table.conform(pa.table({"fips": fips} | arrays))
+
+
+def joined(table: Table, parts: Iterable[pa.Table]) -> pa.Table:
+    """Return several sets of a table's rows as one."""
+    return pa.concat_tables([part for part in parts if len(part)] or [table.schema.empty_table()])
 
 
 def _arrow(values: np.ndarray) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
 
@@ -14,22 +14,22 @@ from aqlib import io
 from aqlib.config.base import DateOrder
 from aqlib.config.outages import OutageSettings
 from aqlib.errors import InputError
-from aqlib.outages.history import batches, eaglei, timeline
+from aqlib.outages.history import batches, eaglei, summaries, timeline
 from aqlib.outages.history.customers import Customers, given_customers, read_customers
 from aqlib.outages.history.given import Given
 from aqlib.outages.history.spells import find_events
 from aqlib.outages.tables.history import OUTAGE_BLOCKS, OUTAGE_EVENTS, OUTAGE_READINGS
 from aqlib.parallel import map_batches
 from aqlib.report.html import count, listing
-from aqlib.store.frames import to_frame
+from aqlib.store.frames import stacked_frame, to_frame
 from aqlib.store.table import Table
 
 MAX_SILENCE_DAYS = OutageSettings.model_fields["max_silence_days"].default
 # Over 32 MB, the size from which freed memory goes back to the system.
 ROWS_PER_SPLIT = 2_200_000
-PerCounty = Callable[[timeline.Timeline], Mapping[str, np.ndarray]]
-# A group's number, and how to get its rows when their turn comes.
-Group = tuple[int, Callable[[], np.ndarray]]
+PerCounty = Callable[[timeline.Timelines], timeline.Columns]
+# How to get a group's rows when their turn comes.
+Group = Callable[[], np.ndarray]
 
 
 def read(
@@ -67,8 +67,9 @@ def read(
     if not groups:
         return to_frame(OUTAGE_READINGS.schema.empty_table())
     runs = timeline.Runs.covering(np.array(sorted(tally.runs)), len(tally.counties))
-    work = ((group, partial(np.concatenate, groups.pop(group))) for group in sorted(groups))
-    return _per_county(OUTAGE_READINGS, timeline.readings, work, runs, totals, executor)
+    work = (partial(np.concatenate, groups.pop(group)) for group in sorted(groups))
+    parts = _per_county(OUTAGE_READINGS, summaries.readings, work, runs, totals, executor)
+    return stacked_frame(OUTAGE_READINGS.schema, parts, tally.runs.total())
 
 
 def events(
@@ -90,12 +91,15 @@ def events(
             "or more. For a number of customers, give threshold=0 and min_customers."
         )
     given = Given.of(readings)
+    if not len(given.counties):
+        return to_frame(OUTAGE_EVENTS.schema.empty_table())
     if threshold:
         _name_counties_without_customers(given)
     find = partial(
         find_events, threshold=threshold, gap_minutes=gap_minutes, min_customers=min_customers
     )
-    return _of_given(OUTAGE_EVENTS, find, given, executor)
+    parts = _per_county(OUTAGE_EVENTS, find, given.groups(), given.runs(), {}, executor)
+    return to_frame(batches.joined(OUTAGE_EVENTS, parts))
 
 
 def blocks(
@@ -105,8 +109,13 @@ def blocks(
 
     The feed is taken to have run at the times in `readings`, so choose counties afterwards.
     """
-    summarise = partial(timeline.blocks, min_samples=min_samples)
-    return _of_given(OUTAGE_BLOCKS, summarise, Given.of(readings), executor)
+    given = Given.of(readings)
+    if not len(given.counties):
+        return to_frame(OUTAGE_BLOCKS.schema.empty_table())
+    summarise, runs = partial(summaries.blocks, min_samples=min_samples), given.runs()
+    parts = _per_county(OUTAGE_BLOCKS, summarise, given.groups(), runs, {}, executor)
+    n_blocks = len(given.counties) * len(runs.ran) // timeline.SLOTS_PER_BLOCK
+    return stacked_frame(OUTAGE_BLOCKS.schema, parts, n_blocks)
 
 
 def _parse(
@@ -117,14 +126,6 @@ def _parse(
     return list(eaglei.by_group(blocks, ROWS_PER_SPLIT)), tally
 
 
-def _of_given(
-    table: Table, compute: PerCounty, given: Given, executor: Executor | None
-) -> pd.DataFrame:
-    if not len(given.counties):
-        return to_frame(table.schema.empty_table())
-    return _per_county(table, compute, given.groups(), given.runs(), {}, executor)
-
-
 def _per_county(
     table: Table,
     compute: PerCounty,
@@ -132,25 +133,14 @@ def _per_county(
     runs: timeline.Runs,
     customers: Mapping[int, int],
     executor: Executor | None,
-) -> pd.DataFrame:
+) -> Iterator[pa.Table]:
     feed = batches.Feed(runs, customers, False, MAX_SILENCE_DAYS)
-    parts = map_batches(partial(_group, table, compute, feed), groups, executor)
-    rows = pa.concat_tables([part for part in parts if len(part)] or [table.schema.empty_table()])
-    # A column at a time, so that a national year is never held twice.
-    columns = {}
-    for name in table.names:
-        columns[name], rows = to_frame(rows.select([name]))[name], rows.drop_columns(name)
-        pa.default_memory_pool().release_unused()
-    return pd.DataFrame(columns, copy=False)
+    return map_batches(partial(_group, table, compute, feed), groups, executor)
 
 
 def _group(table: Table, compute: PerCounty, feed: batches.Feed, group: Group) -> pa.Table:
-    number, get_rows = group
-    lines = feed.timelines(number, get_rows())
-    rows = batches.stack(table, {fips: compute(line) for fips, _, line in lines})
-    # Memory that Arrow allocates can be handed back to the system; NumPy's often cannot.
-    copies = [batch.copy_to(pa.default_cpu_memory_manager()) for batch in rows.to_batches()]
-    return pa.Table.from_batches(copies, rows.schema)
+    parts = (batches.as_table(table, lines, compute(lines)) for lines in feed.timelines(group()))
+    return batches.joined(table, parts)
 
 
 def _name_counties_without_customers(given: Given) -> None:

@@ -57,13 +57,13 @@ class Given:
         slots = np.unique(np.concatenate(list(map_batches(_distinct_slots, parts))))
         return Runs.covering(slots, len(self.counties))
 
-    def groups(self) -> Iterator[tuple[int, Callable[[], np.ndarray]]]:
-        """Yield each group's number, and a function that gives its rows as files give them."""
+    def groups(self) -> Iterator[Callable[[], np.ndarray]]:
+        """Yield for each group a function that gives its rows as files give them."""
         groups = Groups(self.counties // eaglei.GROUP)
         for first, end in zip(groups.starts, groups.starts + groups.sizes, strict=True):
             counties, edges = self.counties[first:end], self.edges[first : end + 1]
             rows = self.rows.iloc[edges[0] : edges[-1]]
-            yield int(counties[0]) // eaglei.GROUP, partial(_compact, rows, counties, edges)
+            yield partial(_compact, rows, counties, edges)
 
     def counties_without_customers(self) -> list[int]:
         """Return the counties of which no row states a total."""

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from aqlib.config.outages import OutageSettings
 from aqlib.errors import InputError
 from aqlib.io.fingerprints import digest
 from aqlib.outages import places
-from aqlib.outages.history import batches, eaglei, reliability, timeline
+from aqlib.outages.history import batches, eaglei, reliability, summaries, timeline
 from aqlib.outages.history.customers import read_customers
 from aqlib.outages.history.spells import find_events
 from aqlib.outages.tables import history as tables
@@ -126,40 +126,44 @@ def _summarise(group: Group, folder: Path, settings: OutageSettings) -> None:
     parts = [np.fromfile(path, np.int32) for path in group.files]
     all_rows = np.concatenate([np.empty(0, np.int32), *parts]).reshape(-1, 4)
     window = batches.selection_of(settings)
-    results: list[dict[str, Any]] = [{} for _ in BY_COUNTY]
-    quality = []
-    for fips, rows, line in group.feed.timelines(group.number, all_rows, group.named):
-        line = line.between(window.first, window.end)
-        days = reliability.county_days(line, group.time_zones[fips])
+    slots = all_rows[:, eaglei.SLOT]
+    is_inside = (slots >= window.first) & (slots < window.end)
+    n_rows = np.bincount(all_rows[:, eaglei.FIPS], is_inside, (group.number + 1) * eaglei.GROUP)
+    results: list[list[pa.Table]] = [[] for _ in BY_COUNTY]
+    quality: list[dict[str, Any]] = []
+    for lines in group.feed.timelines(all_rows, group.named):
+        lines = lines.between(window.first, window.end)
+        zones = [group.time_zones[f"{fips:05}"] for fips in lines.counties.tolist()]
+        days = reliability.county_days(lines, zones)
         found = find_events(
-            line,
+            lines,
             settings.event_outage_threshold,
             settings.event_gap_minutes,
             settings.event_min_customers,
         )
-        blocks = timeline.blocks(line, settings.min_samples_per_block)
-        columns = (timeline.readings(line), blocks, found, days, reliability.yearly(days))
-        for result, own in zip(results, columns, strict=True):
-            result[fips] = own
-        slots = rows[:, eaglei.SLOT]
-        n_rows = int(np.count_nonzero((slots >= window.first) & (slots < window.end)))
-        quality.append(_county_row(fips, line, n_rows, group.feed))
+        blocks = summaries.blocks(lines, settings.min_samples_per_block)
+        columns = (summaries.readings(lines), blocks, found, days, reliability.yearly(days))
+        for table, result, own in zip(BY_COUNTY, results, columns, strict=True):
+            result.append(batches.as_table(table, lines, own))
+        quality += _county_rows(lines, n_rows, group.feed)
     for table, result in zip(BY_COUNTY, results, strict=True):
-        store.write_part(table, batches.stack(table, result), folder)
+        store.write_part(table, batches.joined(table, result), folder)
     (folder / "quality.json").write_text(json.dumps(quality), encoding="utf-8")
 
 
-def _county_row(
-    fips: str, line: timeline.Timeline, n_rows: int, feed: batches.Feed
-) -> dict[str, Any]:
-    counts, total = timeline.quality(line), float(line.total[-1])
-    source = "mcc" if total == feed.customers.get(int(fips)) else "readings"
-    return counts | {
-        "fips": fips,
-        "total_customers": total,
-        "customers_source": None if np.isnan(total) else source,
-        "n_duplicates": n_rows - counts["n_readings"],
-    }
+def _county_rows(
+    lines: timeline.Timelines, n_rows: np.ndarray, feed: batches.Feed
+) -> Iterator[dict[str, Any]]:
+    kinds, totals = summaries.quality(lines), lines.total_at(lines.edges[1:] - 1).tolist()
+    for county, (fips, total) in enumerate(zip(lines.counties.tolist(), totals, strict=True)):
+        counts = {name: int(each[county]) for name, each in kinds.items()}
+        source = "mcc" if total == feed.customers.get(fips) else "readings"
+        yield counts | {
+            "fips": f"{fips:05}",
+            "total_customers": total,
+            "customers_source": None if np.isnan(total) else source,
+            "n_duplicates": int(n_rows[fips]) - counts["n_readings"],
+        }
 
 
 def _nothing_in_window(slots: np.ndarray) -> str:

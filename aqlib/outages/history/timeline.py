@@ -1,13 +1,14 @@
-"""One county's outages at every quarter hour, with what is known of each and why."""
+"""Counties' outages at every quarter hour, with what is known of each and why."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from aqlib.outages import spans
-from aqlib.outages.history.eaglei import BLANK, OUT, SLOT, TOTAL, times_of
+from aqlib.outages.history.eaglei import BLANK, FIPS, OUT, SLOT, TOTAL, times_of
+from aqlib.store.groups import Groups
 
 SLOTS_PER_BLOCK = 24
 SLOT_MINUTES = 15
@@ -18,6 +19,9 @@ DROPOUT_MIN_CUSTOMERS = 1000
 DROPOUT_DEPTH = 0.1
 DROPOUT_RECOVERY = 0.5
 DROPOUT_MAX_SLOTS = 8
+
+# Rows of a table. In place of fips, "county" holds positions in `Timelines.counties`.
+Columns = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -44,139 +48,191 @@ class Runs:
 
 
 @dataclass(frozen=True)
-class Timeline:
-    """Arrays with an element per slot from `first`."""
+class Timelines:
+    """Grids of counties by slots. A place is a position in a flattened grid.
 
-    first: int
+    Most places have no reading, so the arithmetic is done on those that have one.
+    """
+
+    counties: np.ndarray
+    runs: Runs
     reported: np.ndarray
     """The count in the files, BLANK or NO_ROW."""
-    out: np.ndarray
-    """Customers out where known, zero for a calm absent county, and otherwise NaN."""
-    total: np.ndarray
-    ran: np.ndarray
+    is_known: np.ndarray
+    """A calm county that is absent from a run is known to have nobody out."""
     is_silent: np.ndarray
     is_dropout: np.ndarray
+    places: np.ndarray
+    """Those that have a reading, in order."""
+    totals: np.ndarray
+    """Customers served, or NaN. Each holds from its place in `totals_from` until the next."""
+    totals_from: np.ndarray
+
+    @property
+    def n_slots(self) -> int:
+        """How many places a county has."""
+        return len(self.runs.ran)
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Each county's first place, and then the number of places."""
+        return np.arange(len(self.counties) + 1) * self.n_slots
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Each reading's count, or BLANK."""
+        return self.reported.take(self.places)
+
+    @cached_property
+    def out(self) -> np.ndarray:
+        """Each reading's count if it is known, and otherwise zero."""
+        return np.asarray(self.counts * self.is_known.take(self.places))
+
+    @cached_property
+    def total(self) -> np.ndarray:
+        """Each reading's customers served."""
+        return self.total_at(self.places)
 
     @cached_property
     def ratio(self) -> np.ndarray:
-        """The share of customers out, where known."""
-        return self.out / self.total
+        """`out` as a share of `total`."""
+        return np.asarray(self.out / self.total)
 
     @cached_property
-    def is_known(self) -> np.ndarray:
-        """Where `out` has a value."""
-        return ~np.isnan(self.out)
+    def _sums_before(self) -> np.ndarray:
+        sums = np.zeros(len(self.counts) + 1, np.int64)
+        np.maximum(self.counts, 0, out=sums[1:])
+        return sums.cumsum(out=sums)
 
-    @cached_property
-    def as_reported(self) -> np.ndarray:
-        """The counts to sum into customer-hours, dropouts included."""
-        return np.maximum(self.reported, 0)
+    def customer_hours(self, first: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Sum the readings from number `first` up to number `end`, dropouts included."""
+        return np.asarray((self._sums_before[end] - self._sums_before[first]) * (SLOT_MINUTES / 60))
 
-    def between(self, first: int, end: int) -> "Timeline":
+    def total_at(self, places: np.ndarray) -> np.ndarray:
+        """Return the customers served at some places, which are in order."""
+        starts = places.searchsorted(self.totals_from)
+        return self.totals.repeat(np.diff(starts, append=len(places)))
+
+    def county_at(self, places: np.ndarray) -> np.ndarray:
+        """Return the position of the county at some places, which are in order."""
+        sizes = np.diff(places.searchsorted(self.edges))
+        return np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+
+    def times_at(self, places: np.ndarray, later_by: int = 0) -> np.ndarray:
+        """Return when some places, which are in order, start; or that many slots later."""
+        sizes = np.diff(places.searchsorted(self.edges))
+        slots = (self.runs.first + later_by - self.edges[:-1]).repeat(sizes)
+        return times_of(np.add(slots, places, out=slots))
+
+    def between(self, first: int, end: int) -> "Timelines":
         """Return the part from slot `first` up to slot `end`."""
-        first = max(first, self.first)
-        part = slice(first - self.first, max(end - self.first, 0))
-        arrays = ("reported", "out", "total", "ran", "is_silent", "is_dropout")
-        return replace(self, first=first, **{name: getattr(self, name)[part] for name in arrays})
+        part = slice(max(first - self.runs.first, 0), max(end - self.runs.first, 0))
+        ran = self.runs.ran[part]
+        if len(ran) == self.n_slots:
+            return self
+        grids = (self.reported, self.is_known, self.is_silent, self.is_dropout)
+        reported, is_known, is_silent, is_dropout = (grid[:, part].copy() for grid in grids)
+        county, slot = np.divmod(self.totals_from, self.n_slots)
+        return Timelines(
+            self.counties,
+            Runs(self.runs.first + part.start, ran),
+            reported,
+            is_known,
+            is_silent,
+            is_dropout,
+            np.flatnonzero(reported > NO_ROW),
+            self.totals,
+            county * len(ran) + (slot - part.start).clip(0, len(ran)),
+        )
 
 
-def build_timeline(
-    rows: np.ndarray, runs: Runs, customers: float, prefer_rows: bool, max_silence_slots: int
-) -> Timeline:
-    """Lay one county's rows, in any order, on the runs. Repeats of a slot keep the largest."""
-    places = (rows[:, SLOT] - runs.first).astype(np.intp)
-    reported = np.full(len(runs.ran), NO_ROW, np.int64)
-    np.maximum.at(reported, places, rows[:, OUT].astype(np.int64))
-    is_silent = _silences(np.flatnonzero(reported > BLANK), runs, max_silence_slots)
-    out = np.maximum(reported, 0).astype(float)
-    out[is_silent | ~runs.ran | (reported == BLANK)] = np.nan
-    is_dropout = _dropouts(out)
-    out[is_dropout] = np.nan
-    total = np.broadcast_to(np.float64(customers), len(out))
-    if (prefer_rows or np.isnan(customers)) and (rows[:, TOTAL] > 0).any():
-        total = _stated_totals(places, rows[:, TOTAL], len(out))
-    return Timeline(runs.first, reported, out, total, runs.ran, is_silent, is_dropout)
+def build_timelines(
+    counties: np.ndarray,
+    rows: np.ndarray,
+    runs: Runs,
+    customers: np.ndarray,
+    prefer_rows: bool,
+    max_silence_slots: int,
+) -> Timelines:
+    """Lay the rows of sorted counties, in any order, on the runs. Repeats keep the largest."""
+    reported = np.full((len(counties), len(runs.ran)), NO_ROW, np.int32)
+    positions = np.zeros(counties[-1] + 1, np.intp)
+    positions[counties] = np.arange(len(counties))
+    county = positions.take(rows[:, FIPS])
+    given = county * len(runs.ran)
+    given += rows[:, SLOT] - runs.first
+    np.maximum.at(reported.ravel(), given, rows[:, OUT])
+    places = np.flatnonzero(reported > NO_ROW)
+    counts = reported.take(places)
+    blanks = places[counts == BLANK]
+    heard = places[counts > BLANK] if len(blanks) else places
+    is_silent = _silences(heard, len(counties), runs, max_silence_slots)
+    is_known = runs.ran > is_silent
+    is_known.put(blanks, False)
+    dropouts = _dropouts(reported, is_known, places[counts >= DROPOUT_MIN_CUSTOMERS])
+    is_dropout = np.zeros(reported.shape, bool)
+    is_dropout.put(dropouts, True)
+    is_known.put(dropouts, False)
+    totals = _totals(county, given, rows[:, TOTAL], len(runs.ran), customers, prefer_rows)
+    return Timelines(counties, runs, reported, is_known, is_silent, is_dropout, places, *totals)
 
 
-def readings(line: Timeline) -> Mapping[str, np.ndarray]:
-    """Return the county's rows of outage_readings, with BLANK for a missing count."""
-    places = np.flatnonzero(line.reported > NO_ROW)
-    out, total = line.reported.take(places), line.total[places]
-    return {
-        "time": times_of(places + line.first),
-        "customers_out": out,
-        "total_customers": np.fmax(total, BLANK).astype(np.int64),
-        "is_dropout": line.is_dropout.take(places),
-        "exceeds_total": out > total,
-    }
-
-
-def blocks(line: Timeline, min_samples: int) -> Mapping[str, np.ndarray]:
-    """Return the county's rows of outage_blocks. The block [T - 6 h, T) is labelled T."""
-    starts = np.arange(0, len(line.out), SLOTS_PER_BLOCK)
-
-    def count(is_true: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(is_true.view(np.uint8), starts, dtype=np.uint8)
-
-    n_samples, max_ratio = count(line.is_known), np.fmax.reduceat(line.ratio, starts)
-    sums = np.add.reduceat(np.fmax(line.ratio, 0), starts)
-    return {
-        "valid_time": times_of(starts + line.first + SLOTS_PER_BLOCK),
-        "max_ratio": max_ratio,
-        "mean_ratio": np.where(np.isnan(max_ratio), np.nan, sums / np.maximum(n_samples, 1)),
-        "max_customers_out": np.fmax.reduceat(line.out, starts),
-        "n_rows": count(line.reported > NO_ROW),
-        "n_samples": n_samples,
-        "passes_qc": n_samples >= min_samples,
-        "is_reporting": count(line.is_silent) < SLOTS_PER_BLOCK,
-    }
-
-
-def quality(line: Timeline) -> dict[str, int]:
-    """Count the county's quarter hours of each kind."""
-    is_absent = line.ran & (line.reported == NO_ROW)
-    kinds = {
-        "n_readings": line.reported > NO_ROW,
-        "n_blank": line.reported == BLANK,
-        "n_zero": line.reported == 0,
-        "n_absent": is_absent & line.is_known,
-        "n_silent": is_absent & line.is_silent,
-        "n_dropouts": line.is_dropout,
-        "n_over_total": line.reported > line.total,
-    }
-    return {name: int(np.count_nonzero(is_kind)) for name, is_kind in kinds.items()}
-
-
-def _silences(heard: np.ndarray, runs: Runs, longest: int) -> np.ndarray:
+def _silences(heard: np.ndarray, n_counties: int, runs: Runs, longest: int) -> np.ndarray:
     """Mark the stretches in which a county misses too many runs for it to be calm weather."""
-    is_silent = np.full(len(runs.ran), not len(heard))
-    edges = np.concatenate([[-1], heard, [len(runs.ran)]])
+    n_slots = len(runs.ran)
+    is_silent = np.zeros((n_counties, n_slots), bool)
+    starts = heard.searchsorted(np.arange(n_counties + 1) * n_slots)
+    is_silent[starts[1:] == starts[:-1]] = True
+    edges = np.concatenate([[-1], heard, [is_silent.size]])
     for gap in np.flatnonzero(np.diff(edges) > longest):
-        first, end = edges[gap] + 1, edges[gap + 1]
-        is_silent[first:end] |= runs.n_before[end] - runs.n_before[first] > longest
+        start, stop = int(edges[gap]) + 1, int(edges[gap + 1])
+        for county in range(start // n_slots, (stop - 1) // n_slots + 1):
+            first, end = max(start - county * n_slots, 0), min(stop - county * n_slots, n_slots)
+            is_silent[county, first:end] |= runs.n_before[end] - runs.n_before[first] > longest
     return is_silent
 
 
-def _dropouts(out: np.ndarray) -> np.ndarray:
-    """Mark V-shaped dips, whether the county reads low in them or is absent."""
-    is_dropout = np.zeros(len(out), bool)
-    high = np.flatnonzero(out[:-1] >= DROPOUT_MIN_CUSTOMERS)
-    falls = high[~(out[high + 1] >= DROPOUT_DEPTH * out[high])]
-    if len(falls):
-        ahead = np.minimum(falls[:, None] + np.arange(1, DROPOUT_MAX_SLOTS + 2), len(out) - 1)
-        shares = out[ahead] / out[falls, None]
-        back = (shares >= DROPOUT_DEPTH).argmax(axis=1)
-        has_recovered = shares[np.arange(len(falls)), back] >= DROPOUT_RECOVERY
-        is_in_dip = np.arange(DROPOUT_MAX_SLOTS + 1) < (back * has_recovered)[:, None]
-        is_dropout[ahead[is_in_dip & ~np.isnan(shares)]] = True
-    return is_dropout
+def _dropouts(reported: np.ndarray, is_known: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Find the places of V-shaped dips, whether the county reads low in them or is absent."""
+    n_slots = reported.shape[1]
+
+    def shares_ahead(places: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+        last = places // n_slots * n_slots + n_slots - 1
+        ahead = np.minimum(places[:, None] + np.arange(1, n + 1), last[:, None])
+        out = np.where(is_known.take(ahead), np.maximum(reported.take(ahead), 0), np.nan)
+        return ahead, out / reported.take(places)[:, None]
+
+    falls = high[~(shares_ahead(high, 1)[1][:, 0] >= DROPOUT_DEPTH)]
+    ahead, shares = shares_ahead(falls, DROPOUT_MAX_SLOTS + 1)
+    back = (shares >= DROPOUT_DEPTH).argmax(axis=1)
+    has_recovered = shares[np.arange(len(falls)), back] >= DROPOUT_RECOVERY
+    is_in_dip = np.arange(DROPOUT_MAX_SLOTS + 1) < (back * has_recovered)[:, None]
+    return np.asarray(ahead[is_in_dip & ~np.isnan(shares)])
 
 
-def _stated_totals(places: np.ndarray, totals: np.ndarray, n_slots: int) -> np.ndarray:
-    """Carry each stated total forward, and the first one back."""
-    if totals.min() == totals.max():
-        return np.broadcast_to(np.float64(totals[0]), n_slots)
-    stated = np.zeros(n_slots, np.int32)
-    np.maximum.at(stated, places, totals)
-    at = np.flatnonzero(stated)
-    return np.repeat(stated[at].astype(float), np.diff(at[1:], prepend=0, append=n_slots))
+def _totals(
+    county: np.ndarray,
+    places: np.ndarray,
+    stated: np.ndarray,
+    n_slots: int,
+    customers: np.ndarray,
+    prefer_rows: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Carry each stated total forward, and the first one back. Return them and their places."""
+    is_wanted = prefer_rows | np.isnan(customers)
+    if not is_wanted.any():
+        return customers, np.arange(len(customers)) * n_slots
+    last = np.zeros(len(customers), np.int32)
+    last[county] = stated
+    if (last.take(county) == stated).all():
+        totals, starts = last, np.arange(len(customers)) * n_slots
+    else:
+        grid = np.zeros((len(customers), n_slots), np.int32)
+        np.maximum.at(grid.ravel(), places, stated)
+        firsts = grid[np.arange(len(grid)), (grid > 0).argmax(axis=1)]
+        grid[:, 0] = np.where(firsts > 0, firsts, BLANK)
+        starts = np.flatnonzero(grid != 0)
+        starts = starts[Groups(grid.take(starts), starts // n_slots).starts]
+        totals = grid.take(starts)
+    whose = starts // n_slots
+    return np.where(is_wanted[whose] & (totals > 0), totals, customers[whose]), starts
