@@ -119,6 +119,8 @@ def _spelled(values: pa.Array) -> pa.Array:
         return pc.binary_join_element_wise('"', escaped, '"', "")
     if pa.types.is_timestamp(values.type):
         values = values.cast(pa.timestamp("s", values.type.tz), safe=False)
+        if values.type.tz == "UTC":  # Arrow is many times slower at spelling a time with its zone.
+            return pc.binary_join_element_wise(_spelled(values.cast(pa.timestamp("s"))), "Z", "")
     return values.cast(pa.string())
 
 
