@@ -65,6 +65,14 @@ class Cells:
         columns = {name: _compact(cells.filter(keep)) for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[keep])
 
+    def distinct(self, name: str) -> tuple["Cells", np.ndarray]:
+        """Return a column's distinct cells, each at its first line, and which one each row has."""
+        column = pc.dictionary_encode(self._column(name))
+        which = column.indices.to_numpy().astype(np.intp)
+        lines = np.zeros(len(column.dictionary), self.lines.dtype)
+        lines[which[::-1]] = self.lines[::-1]
+        return replace(self, columns={name: column.dictionary}, lines=lines), which
+
     def error(self, row: int, name: str | None, cause: str) -> InputError:
         """Return an InputError that points at one row, or one cell, of this block."""
         return self.source.error(cause, int(self.lines[row]), name and self.headings.get(name))

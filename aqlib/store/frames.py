@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+
+from aqlib.parallel import map_batches
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,27 +60,32 @@ def to_frame(rows: pa.Table) -> pd.DataFrame:
 
 
 def stacked_frame(schema: pa.Schema, parts: Iterable[pa.Table], most_rows: int) -> pd.DataFrame:
-    """Like `to_frame` of the parts end to end, but a large table is never held twice."""
+    """Like `to_frame` of the parts end to end as `schema`, but never holding a table twice."""
     import pandas as pd
 
-    texts: dict[str, list[pa.Array]] = {f.name: [] for f in schema if f.type == pa.string()}
-    kinds = to_frame(schema.empty_table()).dtypes.drop(list(texts))
+    texts = [field.name for field in schema if field.type == pa.string()]
+    kinds = to_frame(schema.empty_table()).dtypes.drop(texts)
     values = {name: np.empty(most_rows, kind.base) for name, kind in kinds.items()}
     is_missing = {name: np.zeros(most_rows, bool) for name in values}
-    end = 0
-    for part in parts:
-        start, end = end, end + len(part)
-        for name, cells in zip(part.column_names, part.columns, strict=True):
-            if name in texts:
-                texts[name] += cells.cast(pa.large_string()).chunks
-                continue
-            if cells.null_count and cells.type in (pa.int64(), pa.bool_()):
-                is_missing[name][start:end] = cells.is_null()
+    text_schema = pa.schema(dict.fromkeys(texts, pa.large_string()))
+
+    def placed() -> Iterator[tuple[slice, pa.Table]]:
+        start = 0
+        for part in parts:
+            yield slice(start, start := start + len(part)), part
+
+    def fill(batch: tuple[slice, pa.Table]) -> pa.Table:
+        rows, part = batch
+        for name in values:
+            cells = part[name]
+            if cells.null_count and schema.field(name).type in (pa.int64(), pa.bool_()):
+                is_missing[name][rows] = cells.is_null()
                 cells = cells.fill_null(pa.scalar(0).cast(cells.type))
-            values[name][start:end] = cells.to_numpy()
-    columns = {
-        name: pa.chunked_array(each, "large_string").to_pandas() for name, each in texts.items()
-    }
+            values[name][rows] = cells.to_numpy()
+        return part.select(texts).cast(text_schema)
+
+    text = pa.concat_tables(map_batches(fill, placed()))
+    columns, end = {name: text[name].to_pandas() for name in texts}, len(text)
     for name, kind in kinds.items():
         own, mask = values[name][:end], is_missing[name][:end]
         if mask.any():

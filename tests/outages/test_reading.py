@@ -227,3 +227,15 @@ def test_damaged_customers_give_counts_or_an_input_error(tmp_path):
 def test_counts_shown_with_three_decimals_are_not_thousands(tmp_path, rows, expected):
     (tmp_path / "MCC.csv").write_text(rows)
     assert list(given_customers(tmp_path).values()) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "column"),
+    [("x1,1,2024-05-06 00:00", "fips_code"), ("1001,1,1970-01-01 00:00", "run_start_time")],
+)
+def test_a_repeated_bad_cell_in_a_later_block_is_named_at_its_first_line(tmp_path, row, column):
+    good = "1001,1,2024-05-06 00:00\n1003,2,2024-05-06 00:15\n" * 200_000
+    path = tmp_path / "eaglei.csv"
+    path.write_text(f"fips_code,sum,run_start_time\n{good}{row}\n1005,1,2024-05-06 00:30\n{row}\n")
+    with pytest.raises(InputError, match=f"line 400002, column '{column}'"):
+        outages.read(path)

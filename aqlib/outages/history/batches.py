@@ -1,6 +1,6 @@
 """What reading in memory and reading into a workspace share: files in, county timelines out."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,13 +68,18 @@ def selection_of(settings: OutageSettings) -> eaglei.Selection:
     )
 
 
-def as_table(table: Table, lines: Timelines, columns: Columns) -> pa.Table:
-    """Return columns that were worked out from `lines` as rows of `table`."""
+def as_table(
+    table: Table,
+    lines: Timelines,
+    columns: Columns,
+    as_text: Callable[[np.ndarray, Sequence[str]], pa.Array] = from_codes,
+) -> pa.Table:
+    """Return columns that were worked out from `lines` as rows of `table`, yet to be conformed."""
     if not columns:
         return table.schema.empty_table()
-    fips = from_codes(columns["county"], [f"{code:05}" for code in lines.counties.tolist()])
+    fips = as_text(columns["county"], [f"{code:05}" for code in lines.counties.tolist()])
     arrays = {name: _arrow(columns[name]) for name in table.names[1:]}
-    return table.conform(pa.table({"fips": fips} | arrays))
+    return pa.table({"fips": fips} | arrays)
 
 
 def joined(table: Table, parts: Iterable[pa.Table]) -> pa.Table:

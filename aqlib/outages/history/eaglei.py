@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from aqlib import io
 from aqlib.config.base import DateOrder
 from aqlib.io.times import in_utc
 from aqlib.outages import spans
+from aqlib.parallel import map_batches
 
 SLOT_SECONDS = 900
 SLOTS_PER_DAY = 96
@@ -75,9 +78,9 @@ def times_of(slots: np.ndarray) -> np.ndarray:
     return (slots * np.int64(SLOT_SECONDS * 1_000_000)).view("datetime64[us]")
 
 
-def nearest_slots(seconds: np.ndarray) -> np.ndarray:
-    """Return the slot nearest to each count of seconds since 1970."""
-    return (seconds + SLOT_SECONDS // 2) // SLOT_SECONDS
+def nearest_slots(ticks: np.ndarray, per_second: int = 1) -> np.ndarray:
+    """Return the slot nearest to each count of seconds since 1970, or of parts of a second."""
+    return (ticks + SLOT_SECONDS // 2 * per_second) // (SLOT_SECONDS * per_second)
 
 
 def readings_header(source: io.Source) -> io.Header | None:
@@ -109,8 +112,23 @@ def counts(cells: io.Cells, name: str) -> np.ndarray:
 def county_codes(cells: io.Cells) -> np.ndarray:
     """Return the FIPS codes as numbers, with BLANK for none."""
     codes = cells.codes("fips", 5)
-    numbers = np.append(codes.dictionary.cast("int32").to_numpy(), np.int32(BLANK))
+    numbers = np.append(codes.dictionary.cast("int64").to_numpy(), BLANK)
     return numbers.take(codes.indices.fill_null(-1).to_numpy())
+
+
+class _KnownCounties:
+    """Every block of a file has much the same counties, so each spelling is decoded only once."""
+
+    def __init__(self) -> None:
+        self._spellings, self._codes = pa.array([], pa.string()), np.empty(0, np.int64)
+
+    def codes(self, cells: io.Cells) -> np.ndarray:
+        written, which = cells.distinct("fips")
+        spellings = written.columns["fips"]
+        if (is_new := ~np.asarray(pc.is_in(spellings, self._spellings))).any():
+            self._codes = np.append(self._codes, county_codes(written.filter(is_new)))
+            self._spellings = pa.concat_arrays([self._spellings, spellings.filter(is_new)])
+        return self._codes.take(pc.index_in(spellings, self._spellings).to_numpy()).take(which)
 
 
 def read_rows(
@@ -122,37 +140,42 @@ def read_rows(
     """Yield the selected rows in the file's order, and account for all of them in `tally`."""
     header = readings_header(source)
     assert header is not None
+    counties = _KnownCounties()
     for cells in io.read_cells(
         source, header, date_order=date_order, date_order_setting="outages.date_order"
     ):
-        fips, stamps = county_codes(cells), _utc_stamps(cells)
-        is_placed = (fips != BLANK) & ~np.isnat(stamps)
-        seconds = stamps.view(np.int64)
         rows = np.empty((len(cells), 4), np.int32)
-        rows[:, FIPS], rows[:, OUT] = fips, counts(cells, "customers_out")
+        rows[:, FIPS] = fips = counties.codes(cells)
+        # A run's stamp is repeated for each of its counties, so times are judged once per stamp.
+        written, which = cells.distinct("run_start_time")
+        stamps = _utc_stamps(written)
+        rows[:, OUT] = counts(cells, "customers_out")
         rows[:, TOTAL] = counts(cells, "total_customers") if "total_customers" in cells else BLANK
+        is_placed = (fips != BLANK) & ~np.isnat(stamps).take(which)
         if not is_placed.all():
-            rows, seconds = rows[is_placed], seconds[is_placed]
+            rows, fips, which = rows[is_placed], fips[is_placed], which[is_placed]
         tally.rows.update(rows_read=len(cells), rows_rejected=len(cells) - len(rows))
         if not len(rows):
             continue
-        rows[:, SLOT] = slots = nearest_slots(seconds)
-        per_slot = np.bincount(slots - slots.min())
-        ran = np.flatnonzero(per_slot)
-        tally.runs.update(
-            dict(zip((ran + slots.min()).tolist(), per_slot[ran].tolist(), strict=True))
-        )
-        if not ((ran + slots.min()) % SLOTS_PER_DAY).any():
+        seconds, n_rows = stamps.view(np.int64), np.bincount(which, minlength=len(stamps))
+        slots = nearest_slots(seconds)
+        rows[:, SLOT] = slots.astype(np.int32).take(which)
+        ran, run_of = np.unique(slots[n_rows > 0], return_inverse=True)
+        per_run = np.bincount(run_of, n_rows[n_rows > 0]).astype(int)
+        tally.runs.update(dict(zip(ran.tolist(), per_run.tolist(), strict=True)))
+        if not (ran % SLOTS_PER_DAY).any():
             _refuse_bare_dates(rows, source)
-        is_chosen = selection.has(rows[:, FIPS])
+        is_chosen = selection.has(fips)
         beyond = np.maximum(selection.first - slots, slots + 1 - selection.end)
+        n_selected = np.count_nonzero(is_chosen & (beyond <= 0).take(which))
         tally.rows.update(
-            rows_not_selected=len(rows) - int(np.count_nonzero(is_chosen & (beyond <= 0))),
-            rows_off_grid=int(np.count_nonzero(slots * SLOT_SECONDS != seconds)),
+            rows_not_selected=len(rows) - int(n_selected),
+            rows_off_grid=int(n_rows[slots * SLOT_SECONDS != seconds].sum()),
         )
-        is_kept = is_chosen & (beyond <= selection.margin)
-        rows = rows if is_kept.all() else rows[is_kept]
-        tally.counties.update(np.flatnonzero(np.bincount(rows[:, FIPS])).tolist())
+        is_kept = is_chosen & (beyond <= selection.margin).take(which)
+        if not is_kept.all():
+            rows, fips = rows[is_kept], fips[is_kept]
+        tally.counties.update(np.flatnonzero(np.bincount(fips)).tolist())
         yield rows
     if len(tally.runs) >= MIN_RUNS_TO_JUDGE and not any(slot % 4 for slot in tally.runs):
         raise source.error(NOT_QUARTER_HOURS)
@@ -160,15 +183,24 @@ def read_rows(
 
 def by_group(blocks: Iterator[np.ndarray], at_once: int) -> Iterator[tuple[int, np.ndarray]]:
     """Deal rows out to their group of counties, `at_once` of them at a time."""
-    held: list[np.ndarray] = []
-    while True:
-        block = next(blocks, None)
-        held += [] if block is None else [block]
-        if held and (block is None or sum(map(len, held)) >= at_once):
-            rows, held = np.concatenate(held), []
-            yield from split(rows, rows[:, FIPS] // GROUP)
-        if block is None:
-            return
+
+    def lots() -> Iterator[list[np.ndarray]]:
+        held: list[np.ndarray] = []
+        for block in blocks:
+            held.append(block)
+            if sum(map(len, held)) >= at_once:
+                yield held
+                held = []
+        if held:
+            yield held
+
+    def deal(lot: list[np.ndarray]) -> list[tuple[int, np.ndarray]]:
+        rows = np.concatenate(lot)
+        lot.clear()
+        return list(split(rows, rows[:, FIPS] // GROUP))
+
+    for dealt in map_batches(deal, lots()):
+        yield from dealt
 
 
 def split(rows: np.ndarray, labels: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -2,9 +2,9 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -99,7 +99,7 @@ def events(
         find_events, threshold=threshold, gap_minutes=gap_minutes, min_customers=min_customers
     )
     parts = _per_county(OUTAGE_EVENTS, find, given.groups(), given.runs(), {}, executor)
-    return to_frame(batches.joined(OUTAGE_EVENTS, parts))
+    return to_frame(OUTAGE_EVENTS.conform(batches.joined(OUTAGE_EVENTS, parts)))
 
 
 def blocks(
@@ -139,8 +139,24 @@ def _per_county(
 
 
 def _group(table: Table, compute: PerCounty, feed: batches.Feed, group: Group) -> pa.Table:
-    parts = (batches.as_table(table, lines, compute(lines)) for lines in feed.timelines(group()))
+    parts = (
+        batches.as_table(table, lines, compute(lines), _spelled_out)
+        for lines in feed.timelines(group())
+    )
     return batches.joined(table, parts)
+
+
+def _spelled_out(positions: np.ndarray, codes: Sequence[str]) -> pa.Array:
+    """Return each row's code. All are as long, so the parts of a column can share their offsets."""
+    text = pa.py_buffer(np.array(codes, "S5").take(positions))
+    return pa.LargeStringArray.from_buffers(
+        len(positions), _offsets(len(positions).bit_length()), text
+    )
+
+
+@lru_cache(maxsize=4)
+def _offsets(power_of_two: int) -> pa.Buffer:
+    return pa.py_buffer(np.arange(2**power_of_two, dtype=np.int64) * 5)
 
 
 def _name_counties_without_customers(given: Given) -> None:

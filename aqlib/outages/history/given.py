@@ -54,7 +54,7 @@ class Given:
         """Take the feed to have run at the times of the readings."""
         times = self.rows["time"].to_numpy()
         parts = np.array_split(times, len(times) // ROWS_PER_SCAN + 1)
-        slots = np.unique(np.concatenate(list(map_batches(_distinct_slots, parts))))
+        slots = _distinct(np.concatenate(list(map_batches(_distinct_slots, parts))))
         return Runs.covering(slots, len(self.counties))
 
     def groups(self) -> Iterator[Callable[[], np.ndarray]]:
@@ -90,29 +90,37 @@ def _stretches(fips: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _slots(times: np.ndarray) -> np.ndarray:
-    per_second = np.datetime64(1, "s").astype(times.dtype).astype(np.int64)
-    return eaglei.nearest_slots(times.view(np.int64) // per_second)
+    per_second = int(np.datetime64(1, "s").astype(times.dtype).astype(np.int64))
+    return eaglei.nearest_slots(times.view(np.int64), per_second)
 
 
 def _distinct_slots(times: np.ndarray) -> np.ndarray:
-    ends = np.array([times.min(), times.max()]).astype("datetime64[s]")
+    ticks = times.view(np.int64)  # NaT is the lowest.
+    ends = np.array([ticks.min(), ticks.max()]).view(times.dtype).astype("datetime64[s]")
     if np.isnat(ends).any():
         raise InputError("Each reading needs a time, and one is missing.")
     spans.check_span(ends, 0, "The reading")
-    slots = _slots(times)
-    return np.flatnonzero(np.bincount(slots - slots.min())) + slots.min()
+    return _distinct(_slots(times))
+
+
+def _distinct(slots: np.ndarray) -> np.ndarray:
+    first = slots.min()
+    return np.asarray(np.flatnonzero(np.bincount(slots - first)) + first)
 
 
 def _compact(readings: pd.DataFrame, counties: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    rows = np.full((len(readings), 4), eaglei.BLANK, np.int32)
-    rows[:, eaglei.FIPS] = np.repeat(counties, np.diff(edges))
+    rows = np.full((len(readings), 4), eaglei.BLANK, np.int32, order="F")
+    rows[:, eaglei.FIPS] = counties.astype(np.int32).repeat(np.diff(edges))
     rows[:, eaglei.SLOT] = _slots(readings["time"].to_numpy())
     with _explained():
         for name in COUNTS.keys() & set(readings):
-            values = np.fmax(readings[name].to_numpy(float, na_value=np.nan), eaglei.BLANK)
+            cells = readings[name]
+            if not pd.api.types.is_signed_integer_dtype(cells):
+                cells = pd.Series(cells.to_numpy(float, na_value=np.nan).round())
+            values = cells.fillna(eaglei.BLANK).to_numpy()
             if values.max() > eaglei.MAX_CUSTOMERS:
                 raise ValueError(f"{values.max():g} is not a count of customers")
-            rows[:, COUNTS[name]] = np.rint(values)
+            np.maximum(values, eaglei.BLANK, out=rows[:, COUNTS[name]], casting="unsafe")
     return rows
 
 

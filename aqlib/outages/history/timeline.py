@@ -64,6 +64,8 @@ class Timelines:
     is_dropout: np.ndarray
     places: np.ndarray
     """Those that have a reading, in order."""
+    counts: np.ndarray
+    """Each reading's count, or BLANK."""
     totals: np.ndarray
     """Customers served, or NaN. Each holds from its place in `totals_from` until the next."""
     totals_from: np.ndarray
@@ -77,11 +79,6 @@ class Timelines:
     def edges(self) -> np.ndarray:
         """Each county's first place, and then the number of places."""
         return np.arange(len(self.counties) + 1) * self.n_slots
-
-    @cached_property
-    def counts(self) -> np.ndarray:
-        """Each reading's count, or BLANK."""
-        return self.reported.take(self.places)
 
     @cached_property
     def out(self) -> np.ndarray:
@@ -140,7 +137,7 @@ class Timelines:
             is_known,
             is_silent,
             is_dropout,
-            np.flatnonzero(reported > NO_ROW),
+            *_readings(reported),
             self.totals,
             county * len(ran) + (slot - part.start).clip(0, len(ran)),
         )
@@ -162,8 +159,7 @@ def build_timelines(
     given = county * len(runs.ran)
     given += rows[:, SLOT] - runs.first
     np.maximum.at(reported.ravel(), given, rows[:, OUT])
-    places = np.flatnonzero(reported > NO_ROW)
-    counts = reported.take(places)
+    places, counts = _readings(reported)
     blanks = places[counts == BLANK]
     heard = places[counts > BLANK] if len(blanks) else places
     is_silent = _silences(heard, len(counties), runs, max_silence_slots)
@@ -174,7 +170,13 @@ def build_timelines(
     is_dropout.put(dropouts, True)
     is_known.put(dropouts, False)
     totals = _totals(county, given, rows[:, TOTAL], len(runs.ran), customers, prefer_rows)
-    return Timelines(counties, runs, reported, is_known, is_silent, is_dropout, places, *totals)
+    grids = (reported, is_known, is_silent, is_dropout)
+    return Timelines(counties, runs, *grids, places, counts, *totals)
+
+
+def _readings(reported: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    places = np.flatnonzero(reported > NO_ROW)
+    return places, reported.take(places)
 
 
 def _silences(heard: np.ndarray, n_counties: int, runs: Runs, longest: int) -> np.ndarray:
