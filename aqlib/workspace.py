@@ -129,11 +129,12 @@ class Workspace:
         self, name: str, /, columns: Sequence[str] | None = None, **filters: Any
     ) -> pd.DataFrame:
         """Read a table. A filter is a value, a list of values or a half-open `slice`."""
-        return to_frame(self.arrow(name, columns, **filters))
+        # pandas holds text as large strings.
+        return to_frame(reading.read(self.stored(name), columns, filters, pa.large_string()))
 
     def arrow(self, name: str, /, columns: Sequence[str] | None = None, **filters: Any) -> pa.Table:
         """Like `table`, without the conversion to pandas."""
-        return reading.read(self.stored(name), columns, filters)
+        return reading.read(self.stored(name), columns, filters, pa.string())
 
     def stored(self, name: str) -> Stored:
         """Return a table's schema, description and files, without reading its rows."""

@@ -11,7 +11,6 @@ import pyarrow.dataset as ds
 from pyarrow.fs import LocalFileSystem
 
 from aqlib.errors import InputError, did_you_mean
-from aqlib.store.frames import plain_schema
 from aqlib.store.parquet import Stored
 
 
@@ -33,7 +32,12 @@ def dataset(stored: Stored, encoded: Sequence[str] = ()) -> ds.Dataset:
     )
 
 
-def read(stored: Stored, columns: Sequence[str] | None, filters: Mapping[str, Any]) -> pa.Table:
+def read(
+    stored: Stored,
+    columns: Sequence[str] | None,
+    filters: Mapping[str, Any],
+    text_type: pa.DataType,
+) -> pa.Table:
     """Read the rows that match every filter: a value, a list of them or a half-open slice."""
     for name in [*(columns or ()), *filters]:
         if name not in stored.schema.names:
@@ -43,10 +47,13 @@ def read(stored: Stored, columns: Sequence[str] | None, filters: Mapping[str, An
     # Text is spelled out only for the rows that pass.
     known = {*filters, *(name for piece in stored.pieces[:1] for name in piece.partition)}
     text = [f.name for f in stored.schema if f.type == pa.string() and f.name not in known]
-    rows = dataset(stored, text if filters else ()).to_table(
-        columns=columns and list(columns), filter=condition
-    )
-    return rows.cast(plain_schema(rows.schema))
+    fields = stored.schema if columns is None else map(stored.schema.field, columns)
+    schema = pa.schema(f.with_type(text_type) if f.type == pa.string() else f for f in fields)
+    # As part of the scan, the casts run on all its threads.
+    wanted = {name: ds.field(name) for name in schema.names}
+    wanted |= {f.name: wanted[f.name].cast(text_type) for f in schema if f.type == text_type}
+    rows = dataset(stored, text if filters else ()).to_table(columns=wanted, filter=condition)
+    return rows.select(schema.names).cast(schema)
 
 
 def _all_of(conditions: list[ds.Expression]) -> ds.Expression:

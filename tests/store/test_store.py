@@ -2,6 +2,7 @@ import csv
 import json
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from aqlib import Column, InputError, Table, Workspace
@@ -131,3 +132,11 @@ def test_a_newer_store_is_refused_untouched(ws, run_all):
     assert result.returncode == 1
     assert "format version 2" in result.stderr
     assert {path: path.stat().st_mtime_ns for path in ws.location.home.rglob("*")} == before
+
+
+def test_any_choice_of_columns_reads_back_even_one_with_no_values(tmp_path):
+    ws = Workspace(tmp_path)
+    ws.save("notes", pa.table({"site": ["a", "b"], "note": [None, None], "n": [1, 2]}))
+    assert ws.table("notes", n=2).to_dict("records") == [{"site": "b", "note": None, "n": 2}]
+    assert ws.table("notes", ["n", "site", "n"], site="a").to_numpy().tolist() == [[1, "a", 1]]
+    assert ws.arrow("notes", ["site"], n=1).schema.types == [pa.string()]
