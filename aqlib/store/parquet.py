@@ -195,6 +195,14 @@ def _write_file(rows: pa.Table, path: Path) -> str:
     """Write one file, and return its digest."""
     repeated = [field.name for field in plain_schema(rows.schema) if field.type == pa.string()]
     whole = [f.name for f in rows.schema if f.type == pa.int64() or pa.types.is_timestamp(f.type)]
+    for position, values in enumerate(rows.columns):
+        # A small partition would otherwise carry the names of all the others' sites.
+        if pa.types.is_dictionary(values.type) and any(
+            len(chunk.dictionary) > len(chunk) for chunk in values.chunks
+        ):
+            rows = rows.set_column(
+                position, rows.column_names[position], values.cast(values.type.value_type)
+            )
     sink = pa.BufferOutputStream()  # Straight to a file, each page would be a write of its own.
     pq.write_table(
         rows,
