@@ -49,28 +49,38 @@ def daily(
     if not (0 <= min_capture <= 1 and -12 <= utc_offset_hours <= 14):
         raise InputError("Give min_capture as a fraction, and utc_offset_hours from -12 to 14.")
     names = {name for name, _ in STATISTICS.values()} | {"wind_deg"}
-    stations = []
-    for station, rows in list(hourly.groupby("station")) or [("", hourly)]:
-        values = {name: rows[name].to_numpy(float, na_value=np.nan) for name in names & set(rows)}
-        if "wind_u" not in values and {"wind_speed", "wind_deg"} <= values.keys():
-            east, north = wind_components(values["wind_speed"], values["wind_deg"])
-            values |= {"wind_u": east, "wind_v": north}
-        time = pd.to_datetime(rows["time"], utc=True).to_numpy("datetime64[s]")
-        days = days_of(time, values, utc_offset_hours, min_capture)
-        stations.append(pd.DataFrame({"station": str(station)} | days))
-    return pd.concat(stations, ignore_index=True)
+    values = {name: hourly[name].to_numpy(float, na_value=np.nan) for name in names & set(hourly)}
+    if "wind_u" not in values and {"wind_speed", "wind_deg"} <= values.keys():
+        east, north = wind_components(values["wind_speed"], values["wind_deg"])
+        values |= {"wind_u": east, "wind_v": north}
+    series, stations = pd.factorize(hourly["station"], sort=True)
+    time = pd.to_datetime(hourly["time"], utc=True).to_numpy("datetime64[s]")
+    series, days = days_of(local_time(time, utc_offset_hours), values, series, min_capture)
+    is_named = series >= 0
+    named = {name: column[is_named] for name, column in days.items()}
+    return pd.DataFrame({"station": stations.astype(str).take(series[is_named])} | named)
+
+
+def local_time(time: np.ndarray, utc_offset_hours: float) -> np.ndarray:
+    """Return UTC stamps as a clock at that offset shows them."""
+    return time.astype("datetime64[us]") + np.timedelta64(round(utc_offset_hours * 3600), "s")
 
 
 def days_of(
-    time: np.ndarray, values: Mapping[str, np.ndarray], utc_offset_hours: float, min_capture: float
-) -> dict[str, np.ndarray]:
-    """Return `date`, the daily columns and `weather_hours` for one station's hours in UTC."""
-    local = time.astype("datetime64[us]") + np.timedelta64(round(utc_offset_hours * 3600), "s")
+    local: np.ndarray, values: Mapping[str, np.ndarray], series: np.ndarray, min_capture: float
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Reduce the hours of numbered series, such as stations, to days in order of series and date.
+
+    Return each day's series, and its `date`, daily columns and `weather_hours`.
+    """
     present = {name: values[hourly] for name, (hourly, _) in STATISTICS.items() if hourly in values}
-    hours = pd.DataFrame(present | {"weather_hours": np.ones(len(time))}, local, copy=False)
+    # One series is averaged faster without groups.
+    by = {"series": series} if (series != series[:1]).any() else {}
+    hours = pd.DataFrame(present | by | {"weather_hours": np.ones(len(local))}, local, copy=False)
     averages = timeseries.average_with_counts(
         hours,
         "D",
+        by=list(by),
         min_capture=0,
         statistic={name: STATISTICS[name][1] for name in present},
         interval="h",
@@ -86,8 +96,9 @@ def days_of(
         name: np.where(capture[name] >= min_capture, column.round(DECIMALS) + 0.0, np.nan)
         for name, column in result.items()
     }
-    return {
-        "date": averages.values.index.to_numpy(),
+    index = averages.values.index
+    return index.get_level_values(0).to_numpy() if by else series[: len(index)], {
+        "date": index.get_level_values(-1).to_numpy(),
         **days,
         "wind_deg": wind_direction(days["wind_u"], days["wind_v"]),
         "weather_hours": averages.counts["weather_hours"].to_numpy(),

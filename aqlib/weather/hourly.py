@@ -61,6 +61,17 @@ class Hours:
     n_conflicts: int
     n_impossible: int
 
+    @classmethod
+    def end_to_end(cls, stations: Sequence["Hours"]) -> tuple["Hours", np.ndarray]:
+        """Return several stations' hours as one, and the position of each hour's station."""
+        parts = [{"time": each.time, **each.values, **each.texts} for each in stations]
+        counts = [(s.n_read, s.n_empty, s.n_conflicts, s.n_impossible) for s in stations]
+        together = cls(
+            _joined(parts, "time"), *_variables(parts), *map(sum, zip(*counts, strict=True))
+        )
+        owner = np.arange(len(stations), dtype=np.int32)
+        return together, owner.repeat([len(each.time) for each in stations])
+
     def arrow(self) -> dict[str, Any]:
         """Return `time` and every variable as Arrow arrays."""
         absent = pa.nulls(len(self.time), pa.float64())
@@ -83,8 +94,7 @@ def to_hours(files: Sequence[dict[str, Any]]) -> Hours:
     for columns in files:
         _keep_hourly_rain(columns)
     seconds = np.concatenate([columns["time"] for columns in files]).astype(np.int64)
-    values = {name: _joined(files, name) for name in LIMITS if any(name in part for part in files)}
-    texts = {name: _texts(files, name) for name in TEXTS if any(name in part for part in files)}
+    values, texts = _variables(files)
     is_empty = np.ones(len(seconds), bool)
     for column in values.values():
         if is_empty.any():
@@ -164,6 +174,14 @@ def _keep_hourly_rain(columns: dict[str, Any]) -> None:
         rank, rain = columns["rank"], columns["precipitation_mm"]
         best = rank[~np.isnan(rain)].min(initial=SPECIAL - 1)
         columns["precipitation_mm"] = np.where(rank == best, rain, np.nan)
+
+
+def _variables(
+    files: Sequence[dict[str, Any]],
+) -> tuple[dict[str, np.ndarray], dict[str, pa.ChunkedArray]]:
+    names = set().union(*files)
+    values = {name: _joined(files, name) for name in LIMITS if name in names}
+    return values, {name: _texts(files, name) for name in TEXTS if name in names}
 
 
 def _joined(files: Sequence[dict[str, Any]], name: str) -> np.ndarray:

@@ -12,16 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from aqlib import io, timeseries
+from aqlib import io
 from aqlib.air.merge import site_lists
 from aqlib.air.merge.joining import DAYS_SCHEMA, WeatherDays, with_weather
+from aqlib.air.merge.station_rows import day_rows, hourly_rows
 from aqlib.air.tables.summaries import POLLUTANT_DAILY
 from aqlib.air.tables.weather import AQ_WEATHER_DAILY, WEATHER_HOURLY
 from aqlib.config.weather import WeatherSettings
 from aqlib.store import Piece, write_part
-from aqlib.store.encoded import constant
 from aqlib.weather import formats, station_lists
-from aqlib.weather.days import days_of
 from aqlib.weather.hourly import Hours
 from aqlib.weather.readers import monitors
 from aqlib.weather.reports import Reports, Station, by_station
@@ -132,21 +131,18 @@ def stage_monitors(pieces: Sequence[Piece], folder: Path, sites: Mapping[str, St
 
 def stage_stations(work: Sequence[StationWork], folder: Path, settings: WeatherSettings) -> None:
     """Write some stations' part of weather_hourly, their days at each offset and their accounts."""
-    hourly, accounts, places = [], [], []
+    hours = [
+        hours_of(each.runs, [_load(*run.handle) for run in each.runs], settings) for each in work
+    ]
+    write_part(WEATHER_HOURLY, hourly_rows([each.station for each in work], hours), folder)
+    (folder / ACCOUNTS).write_text(json.dumps([*map(_account, hours)]), encoding="utf-8")
+    places = []
     with pa.ipc.new_file(str(folder / DAYS), DAYS_SCHEMA) as writer:
-        for each in work:
-            hours = hours_of(each.runs, [_load(*run.handle) for run in each.runs], settings)
-            hourly.append(_hourly_rows(each.station, hours))
-            accounts.append(_account(hours))
-            for offset in each.offsets:
-                days = days_of(hours.time, hours.values, offset, settings.min_day_capture)
-                days["date"] = days["date"].astype("datetime64[D]")
-                columns = [pa.array(days[name], from_pandas=True) for name in DAYS_SCHEMA.names]
-                writer.write_batch(pa.record_batch(columns, schema=DAYS_SCHEMA))
-                places.append((each.station.id, offset))
-    rows = pa.concat_tables(hourly)
-    write_part(WEATHER_HOURLY, rows.combine_chunks() if len(hourly) > 1 else rows, folder)
-    (folder / ACCOUNTS).write_text(json.dumps(accounts), encoding="utf-8")
+        for offset in sorted({offset for each in work for offset in each.offsets}):
+            served = [number for number, each in enumerate(work) if offset in each.offsets]
+            for days in day_rows([hours[n] for n in served], offset, settings.min_day_capture):
+                writer.write_batch(days)
+            places += [(work[number].station.id, offset) for number in served]
     (folder / PLACES).write_text(json.dumps(places), encoding="utf-8")
 
 
@@ -201,30 +197,3 @@ def _load(path: Path, start: int, length: int) -> pa.Table:
     with pa.OSFile(str(path)) as file:
         file.seek(start)
         return pa.ipc.open_stream(file.read_buffer(length)).read_all()
-
-
-def _hourly_rows(station: Station, hours: Hours) -> pa.Table:
-    """Add the labels and the local calendar that the original pipeline's table has."""
-    n_hours = len(hours.time)
-    columns = hours.arrow()
-    columns["station"] = columns["location"] = constant(station.id, n_hours)
-    columns["county_name"] = constant(station.county_name, n_hours)
-    columns["is_raining"] = pc.greater(columns["rain_1h"], 0)
-    for name, degrees in (("lat", station.lat), ("lon", station.lon)):
-        columns[name] = pa.repeat(pa.scalar(degrees, pa.float64()), n_hours)
-    local = pa.nulls(n_hours, pa.timestamp("s"))
-    if station.utc_offset_hours is not None:
-        local = pa.array(hours.time + np.timedelta64(round(station.utc_offset_hours * 3600), "s"))
-    month = pc.month(local)
-    season = pa.array([month % 12 // 3 for month in range(13)], pa.int32()).take(month)
-    return pa.table(
-        columns
-        | {
-            "datetime_local": local,
-            "date_local": local.cast(pa.date32()),
-            "year": pc.year(local),
-            "month": month,
-            "hour": pc.hour(local),
-            "season": pa.DictionaryArray.from_arrays(season, list(timeseries.SEASONS)),
-        }
-    )

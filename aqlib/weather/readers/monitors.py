@@ -33,6 +33,7 @@ PARAMETERS = {
     "64101": ("grnd_level", "hPa"),
     "65102": ("precipitation_mm", "mm"),
 }
+SPEEDS = [code for code, (name, _) in PARAMETERS.items() if name == "wind_speed"]
 COLUMNS = ["aqsid", "parameter_code", "poc", "datetime", "value", "units", "duration_minutes"]
 STATISTICS = {"wind_gust": "max", "precipitation_mm": "sum"}
 
@@ -80,43 +81,64 @@ def read_rows(rows: pa.Table, sites: Mapping[str, Station]) -> Iterator[Reports]
     75%. Sites that `sites` gives no UTC offset are left out.
     """
     frame = rows.select(COLUMNS).to_pandas(strings_to_categorical=True)
+    stations = [
+        sites[site]
+        for site in sorted(frame["aqsid"].unique())
+        if site in sites and sites[site].utc_offset_hours is not None
+    ]
+    frame["aqsid"] = frame["aqsid"].astype("category").cat.set_categories([s.id for s in stations])
     frame = frame[frame["parameter_code"].isin(PARAMETERS) & (frame["duration_minutes"] <= 60)]
-    for site, own in frame.dropna(subset="value").groupby("aqsid"):
-        station = sites.get(site)
-        if station and station.utc_offset_hours is not None:
-            hours = _site_hours(site, own)
-            columns: dict[str, Any] = {name: hours[name].to_numpy() for name in hours}
-            offset = np.timedelta64(round(station.utc_offset_hours * 3600), "s")
-            columns["time"] = hours.index.to_numpy("datetime64[s]") - offset
-            yield Reports.of_one(station, columns)
+    frame = frame.dropna(subset=["aqsid", "value"])
+    if len(frame):
+        hours = _hours(frame)
+        station_of_row = hours.index.get_level_values("site").to_numpy()
+        offsets = np.rint(np.array([each.utc_offset_hours for each in stations], float) * 3600)
+        columns: dict[str, Any] = {name: hours[name].to_numpy() for name in hours}
+        local = hours.index.get_level_values("time").to_numpy("datetime64[s]")
+        columns["time"] = local - offsets.astype("timedelta64[s]")[station_of_row]
+        yield Reports(stations, station_of_row, columns)
 
 
-def _site_hours(site: str, rows: pd.DataFrame) -> pd.DataFrame:
+def _hours(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return a row per site's number and hour."""
     by_duration = []
-    durations = rows["duration_minutes"].replace(UNSTATED_DURATION, _usual_minutes(rows))
-    for minutes, readings in rows.groupby(durations):
-        wide = _side_by_side(site, readings)
-        if minutes != 60:
-            statistic = {name: STATISTICS[name] for name in STATISTICS if name in wide}
-            interval = f"{minutes}min"
-            wide = timeseries.average(
-                wide, "h", statistic=statistic, interval=interval, keep_empty=False
+    durations = rows["duration_minutes"].copy()
+    for _, own in rows[durations == UNSTATED_DURATION].groupby("aqsid", observed=True):
+        durations[own.index] = _usual_minutes(own["datetime"])
+    # A vane with no speed beside it is averaged without weights, so those sites go apart.
+    is_speed = rows["parameter_code"].isin(SPEEDS)
+    has_speed = is_speed.groupby([rows["aqsid"], durations], observed=True).transform("any")
+    for (minutes, _), readings in rows.groupby([durations, has_speed]):
+        wide = _side_by_side(readings)
+        if minutes == 60:
+            by_duration.append(wide.set_index(["site", wide.index]))
+            continue
+        statistic = {name: STATISTICS[name] for name in STATISTICS if name in wide}
+        by_duration.append(
+            timeseries.average(
+                wide,
+                "h",
+                by="site",
+                statistic=statistic,
+                interval=f"{minutes}min",
+                keep_empty=False,
             )
-        by_duration.append(wide)
+        )
     hours = by_duration.pop()
     for shorter in reversed(by_duration):
         hours = hours.combine_first(shorter)
     return hours
 
 
-def _usual_minutes(rows: pd.DataFrame) -> int:
-    unstated = rows["datetime"][rows["duration_minutes"] == UNSTATED_DURATION]
-    interval = timeseries.sampling_interval(pd.DatetimeIndex(unstated))
+def _usual_minutes(times: pd.Series) -> int:
+    interval = timeseries.sampling_interval(pd.DatetimeIndex(times))
     return 60 if pd.isna(interval) else int(np.clip(interval / pd.Timedelta(1, "min"), 1, 60))
 
 
-def _side_by_side(site: str, rows: pd.DataFrame) -> pd.DataFrame:
-    times, slot = np.unique(rows["datetime"].to_numpy(), return_inverse=True)
+def _side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
+    times, moment = np.unique(rows["datetime"].to_numpy(), return_inverse=True)
+    site = rows["aqsid"].cat.codes.to_numpy(np.int64)
+    places, slot = np.unique(site * len(times) + moment, return_inverse=True)
     values = rows["value"].to_numpy()
     series = rows.groupby(["parameter_code", "poc", "units"], dropna=False).indices
     columns: dict[str, np.ndarray] = {}
@@ -128,6 +150,8 @@ def _side_by_side(site: str, rows: pd.DataFrame) -> pd.DataFrame:
         try:
             converted = to_metric(values[own], str(key[2]), metric)
         except ValueError as error:
-            raise InputError(f"Site {site}, parameter {key[0]}: {error}") from None
-        columns.setdefault(name, np.full(len(times), np.nan))[slot[own]] = converted
-    return pd.DataFrame(columns, times)
+            where = f"Site {rows['aqsid'].iloc[own[0]]}, parameter {key[0]}"
+            raise InputError(f"{where}: {error}") from None
+        columns.setdefault(name, np.full(len(places), np.nan))[slot[own]] = converted
+    index = pd.Index(times[places % len(times)], name="time")
+    return pd.DataFrame({"site": places // len(times)} | columns, index)
