@@ -195,17 +195,9 @@ def _write_file(rows: pa.Table, path: Path) -> str:
     """Write one file, and return its digest."""
     repeated = [field.name for field in plain_schema(rows.schema) if field.type == pa.string()]
     whole = [f.name for f in rows.schema if f.type == pa.int64() or pa.types.is_timestamp(f.type)]
-    for position, values in enumerate(rows.columns):
-        # A small partition would otherwise carry the names of all the others' sites.
-        if pa.types.is_dictionary(values.type) and any(
-            len(chunk.dictionary) > len(chunk) for chunk in values.chunks
-        ):
-            rows = rows.set_column(
-                position, rows.column_names[position], values.cast(values.type.value_type)
-            )
     sink = pa.BufferOutputStream()  # Straight to a file, each page would be a write of its own.
     pq.write_table(
-        rows,
+        _without_unused_text(rows),
         sink,
         row_group_size=ROW_GROUP_ROWS,
         compression="snappy",
@@ -219,6 +211,17 @@ def _write_file(rows: pa.Table, path: Path) -> str:
     content = memoryview(sink.getvalue())
     path.write_bytes(content)
     return digest(content)
+
+
+def _without_unused_text(rows: pa.Table) -> pa.Table:
+    """Keep a small partition from carrying the dictionary of all the others."""
+    for position, (field, values) in enumerate(zip(rows.schema, rows.columns, strict=True)):
+        if pa.types.is_dictionary(field.type) and any(
+            len(chunk.dictionary) > len(chunk) for chunk in values.chunks
+        ):
+            plain = field.with_type(field.type.value_type)
+            rows = rows.set_column(position, plain, values.cast(plain.type))
+    return rows
 
 
 def _write_manifest(folder: Path, schema: pa.Schema, files: list[Any], **more: Any) -> None:

@@ -140,3 +140,14 @@ def test_any_choice_of_columns_reads_back_even_one_with_no_values(tmp_path):
     assert ws.table("notes", n=2).to_dict("records") == [{"site": "b", "note": None, "n": 2}]
     assert ws.table("notes", ["n", "site", "n"], site="a").to_numpy().tolist() == [[1, "a", 1]]
     assert ws.arrow("notes", ["site"], n=1).schema.types == [pa.string()]
+
+
+def test_a_small_partition_has_its_own_text_and_the_others_schema(tmp_path):
+    ws, sites = Workspace(tmp_path), pa.array(list("abababc")).dictionary_encode()
+    table = Table(
+        "t", "", [Column("site", "text", required=True), Column("n", "int")], partition_by=["n"]
+    )
+    ws.save(table, pa.table({"site": sites, "n": [1] * 6 + [2]}))
+    large, small = (piece.read(encoded=["site"]) for piece in ws.pieces("t"))
+    assert small["site"].chunk(0).dictionary.to_pylist() == ["c"]
+    assert small.schema == large.schema
