@@ -118,19 +118,22 @@ def _days(rows: pa.Table, min_fraction: float) -> pa.Table:
     values = rows["value"].to_numpy()
     hour = rows["datetime"].to_numpy().view(np.int64) // 3_600_000_000
     first_day = hour.min() // 24
-    hour = hour - first_day * 24
-    runs = Groups(site_day := key_codes(rows, SERIES) * (hour.max() // 24 + 1) + hour // 24)
-    _, first_runs, day = np.unique(site_day[runs.starts], return_index=True, return_inverse=True)
-    first_rows, day, n_days = runs.starts[first_runs], runs.spread(day), len(first_runs)
+    date = (hour := hour - first_day * 24) // 24
+    runs = Groups(site_day := key_codes(rows, SERIES) * (date.max() + 1) + date)
+    _, first_runs, day_of_run = np.unique(
+        site_day[runs.starts], return_index=True, return_inverse=True
+    )
+    first_rows, day, n_days = runs.starts[first_runs], runs.spread(day_of_run), len(first_runs)
     # Preliminary rows stand in only where the day has nothing else.
-    is_regulatory = rows["is_regulatory"].to_numpy()
-    has_regulatory = np.bincount(day, is_regulatory & ~np.isnan(values), n_days) > 0
-    is_used = ~np.isnan(values) & (is_regulatory | ~has_regulatory[day])
+    is_regulatory, has_value = rows["is_regulatory"].to_numpy(), ~np.isnan(values)
+    has_regulatory = np.zeros(n_days, bool)
+    has_regulatory[day_of_run[runs.count(is_regulatory & has_value) > 0]] = True
+    is_used = has_value & (is_regulatory | runs.spread(~has_regulatory[day_of_run]))
     minutes = rows["duration_minutes"].to_numpy()
 
-    hours = np.full((n_days, 24), np.nan)
-    chosen = np.flatnonzero(is_used & (minutes < DAY))
-    cells = day[chosen] * 24 + hour[chosen] % 24
+    hours = np.empty((n_days, 24))
+    chosen = is_used & (minutes < DAY)
+    cells = ((day - date) * 24 + hour)[chosen]
     n_monitors = _fill_hours(
         hours, cells, rows["poc"].to_numpy()[chosen], minutes[chosen], values[chosen]
     )
@@ -148,7 +151,7 @@ def _days(rows: pa.Table, min_fraction: float) -> pa.Table:
     covered = np.fmax(n_hours, whole["hours"])
     share = np.fmax(covered / 24, whole["window_share"])
     columns = {name: rows[name].take(first_rows) for name in LABELS} | {
-        "date_local": (hour[first_rows] // 24 + first_day).astype("datetime64[D]"),
+        "date_local": (date[first_rows] + first_day).astype("datetime64[D]"),
         "mean": mean,
         "min": by_day.min(grid),
         "max": np.fmax(by_day.max(grid), whole["max_1hr"]),
@@ -179,7 +182,8 @@ def _fill_hours(
         is_covered = own.sum(minutes.astype(float)) >= MINUTES_THAT_MAKE_AN_HOUR
         cells, values = cells[own.starts][is_covered], own.mean(values)[is_covered]
     counts = np.bincount(cells, minlength=hours.size)
-    np.divide(np.bincount(cells, values, hours.size), counts, out=hours.ravel(), where=counts > 0)
+    with np.errstate(invalid="ignore"):
+        np.divide(np.bincount(cells, values, hours.size), counts, out=hours.ravel())
     return np.asarray(counts.reshape(hours.shape).max(axis=1))
 
 
@@ -187,6 +191,9 @@ def _whole_days(
     rows: pa.Table, chosen: np.ndarray, day: np.ndarray, n_days: int, min_fraction: float
 ) -> dict[str, np.ndarray]:
     """Gather what 24-hour samples and EPA's daily summaries say of each day."""
+    if not len(chosen):
+        totals = dict.fromkeys(["valid_sum", "n_valid"], np.zeros(n_days))
+        return defaultdict(lambda: np.full(n_days, np.nan), totals)
     needed = ["statistic", "value", "n_values", "parameter_code", "day_mean", "poc"]
     rows, day = rows.select(needed).take(chosen), day[chosen]
     statistic = look_up(str, rows["statistic"], dtype=str)

@@ -36,7 +36,8 @@ def to_block(
     sites, parameters = codes.site_ids(cells), _parameters(cells)
     sources = cells.decode("data_source", partial(codes.unless_missing, _source))
     sources = derive(lambda source: source or layout.data_source, sources)
-    poc = np.nan_to_num(cells.numbers("poc"), nan=1)
+    poc = cells.numbers("poc")
+    poc[np.isnan(poc)] = 1
     if (is_bad := (poc < 0) | (poc > 999) | (poc != poc.round())).any():
         raise cells.error(int(is_bad.argmax()), "poc", "a POC is a whole number from 1 to 99.")
     columns: dict[str, Any] = {
@@ -68,9 +69,10 @@ def local_standard_times(
     cells: Cells, sites: pa.Array, layout: Layout, options: ReadOptions
 ) -> np.ndarray:
     """Return each row's start. A stamp with another offset is moved to the site's standard time."""
-    stamps = cells.times("date_local", usual_order=layout.date_order)
-    if "time_local" in cells:
-        stamps = stamps.astype("datetime64[D]") + cells.clock("time_local")
+    has_clock = "time_local" in cells
+    stamps = cells.times("date_local", usual_order=layout.date_order, at_midnight=has_clock)
+    if has_clock:
+        stamps = stamps + cells.clock("time_local")
     require_stamps(cells, stamps)
     # A stamp in UTC is within a day of its date; the time of an export is not.
     if "day" in cells and (is_far := abs(stamps - cells.times("day")) > 48 * HOUR).any():

@@ -129,12 +129,18 @@ class Cells:
             return per_value(self._column(name), convert)
 
     def times(
-        self, name: str, *, usual_order: DateOrder | None = None, on_error: OnError = "raise"
+        self,
+        name: str,
+        *,
+        usual_order: DateOrder | None = None,
+        on_error: OnError = "raise",
+        at_midnight: bool = False,
     ) -> np.ndarray:
         """Return dates or stamps as written, as datetime64[s], with NaT for missing.
 
         Day and month order comes from the setting, else the file's own dates, else
         `usual_order` where the format fixes one; otherwise the file is refused.
+        `at_midnight` drops any time of day.
         """
 
         def convert(cells: pa.Array) -> np.ndarray:
@@ -146,7 +152,7 @@ class Cells:
                 strict=on_error == "raise",
             )
             self.conventions.date_order = order
-            return stamps
+            return stamps.astype("datetime64[D]").astype(stamps.dtype) if at_midnight else stamps
 
         with self._placing(name):
             return per_value(self._column(name), convert)

@@ -34,7 +34,7 @@ def split_block(
             pa.BufferReader(block),
             arrow_csv.ReadOptions(
                 column_names=[str(field) for field in range(width)],
-                block_size=max(limits.MB, 256 * width) if is_in_pieces else len(block) + 1,
+                block_size=max(limits.MB // 2, 256 * width) if is_in_pieces else len(block) + 1,
                 use_threads=False,
             ),
             arrow_csv.ParseOptions(
@@ -74,7 +74,7 @@ def _encode_runs(cells: pa.Array) -> pa.DictionaryArray:
     _, offsets, text = cells.buffers()
     ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
     # The usual case is one value throughout, which shows in the bytes alone.
-    if (np.diff(ends) == ends[1]).all() and text[: ends[-2]].equals(text[ends[1] : ends[-1]]):
+    if text[: ends[-2]].equals(text[ends[1] : ends[-1]]) and (np.diff(ends) == ends[1]).all():
         return constant(cells[0].as_py(), len(cells))
     changes = pc.indices_nonzero(pc.not_equal(cells[1:], cells[:-1]))
     edges = np.concatenate([[0], np.asarray(changes, np.int64) + 1, [len(cells)]])

@@ -11,14 +11,15 @@ from aqlib.store.groups import Groups
 
 def from_codes(codes: np.ndarray, values: Sequence[str | None]) -> pa.DictionaryArray:
     """Return the text column whose row i is `values[codes[i]]`."""
-    distinct = pa.array(values, pa.string()).dictionary_encode()
-    if not len(distinct.dictionary):
+    distinct = [value for value in dict.fromkeys(values) if value is not None]
+    if not distinct:
         indices = pa.nulls(len(codes), pa.int32())
-    elif distinct.null_count or len(distinct.dictionary) < len(values):
-        indices = distinct.indices.take(codes)
+    elif len(distinct) < len(values):
+        places: dict[str | None, int] = {value: place for place, value in enumerate(distinct)}
+        indices = pa.array([*map(places.get, values)], pa.int32()).take(codes)
     else:
         indices = pa.array(codes.astype(np.int32, copy=False))
-    return pa.DictionaryArray.from_arrays(indices, distinct.dictionary, safe=False)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(distinct, pa.string()), safe=False)
 
 
 def constant(value: str | None, length: int) -> pa.DictionaryArray:
@@ -32,30 +33,30 @@ def combinations(*columns: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, list
     >>> combinations(pa.array(["a", "b", "a"]), pa.array([1, None, 1]))[1]
     [('a', 1), ('b', None)]
     """
-    runs, codes, distinct = _runs(columns)
+    runs, codes, distinct = equal_runs(*columns)
     return runs.spread(codes), distinct
 
 
 def derive(function: Callable[..., str | None], *columns: Any) -> pa.DictionaryArray:
     """Return the text column `function(*row)`."""
-    runs, codes, distinct = _runs(columns)
+    runs, codes, distinct = equal_runs(*columns)
     return from_codes(runs.spread(codes.astype(np.int32)), [function(*row) for row in distinct])
 
 
 def look_up(function: Callable[..., Any], *columns: Any, dtype: Any = bool) -> np.ndarray:
     """Return the array `function(*row)`."""
-    runs, codes, distinct = _runs(columns)
+    runs, codes, distinct = equal_runs(*columns)
     return runs.spread(np.array([function(*row) for row in distinct], dtype).take(codes, axis=0))
 
 
 def tally(*columns: Any) -> list[tuple[Any, ...]]:
     """Return each distinct row, followed by how often it occurs."""
-    runs, codes, distinct = _runs(columns)
+    runs, codes, distinct = equal_runs(*columns)
     counts = np.bincount(codes, runs.sizes).astype(np.int64).tolist()
     return [(*row, n) for row, n in zip(distinct, counts, strict=True)]
 
 
-def _runs(columns: Sequence[Any]) -> tuple[Groups, np.ndarray, list[tuple[Any, ...]]]:
+def equal_runs(*columns: Any) -> tuple[Groups, np.ndarray, list[tuple[Any, ...]]]:
     """Return the runs of equal rows, each run's position among the distinct rows, and those.
 
     Files hold a site's rows together, so there are usually few runs.

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import json
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -103,7 +104,7 @@ def _lines(rows: pa.Table) -> _Lines:
         encoded = whole(values).dictionary_encode()
         distinct = pa.concat_arrays([_spelled(encoded.dictionary), pa.nulls(1, pa.string())])
         end = "\n" if number == rows.num_columns - 1 else ","
-        spellings.append(pc.binary_join_element_wise(distinct.fill_null(""), "", end))
+        spellings.append(_ending_in(distinct.fill_null(""), end))
         indices = encoded.indices.cast(pa.int32()).fill_null(len(distinct) - 1)
         np.add(indices.to_numpy(), start, out=cells[number])
         start += len(distinct)
@@ -120,8 +121,13 @@ def _spelled(values: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(values.type):
         values = values.cast(pa.timestamp("s", values.type.tz), safe=False)
         if values.type.tz == "UTC":  # Arrow is many times slower at spelling a time with its zone.
-            return pc.binary_join_element_wise(_spelled(values.cast(pa.timestamp("s"))), "Z", "")
+            return _ending_in(_spelled(values.cast(pa.timestamp("s"))), "Z")
     return values.cast(pa.string())
+
+
+def _ending_in(values: pa.Array, end: str) -> pa.Array:
+    # Replacing nothing beyond the last byte is several times faster than Arrow's joins.
+    return pc.binary_replace_slice(values, sys.maxsize, sys.maxsize, end)
 
 
 def _as_text(values: pa.Array) -> pa.Array:

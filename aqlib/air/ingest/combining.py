@@ -34,39 +34,34 @@ class Combined:
 def combine(blocks: Sequence[pa.Table], reject_implausible: bool = False) -> Combined:
     """Merge the blocks that hold one batch."""
     rows = pa.concat_tables(blocks, promote_options="default").unify_dictionaries().combine_chunks()
-    fates: Counter[tuple[str, str]] = Counter()
-    file_of, files = combinations(rows["source_file"])
-
-    def account(fate: str, positions: np.ndarray) -> None:
-        runs = Groups(owners := file_of.take(positions))
-        for owner, count in enumerate(np.bincount(owners[runs.starts], runs.sizes).tolist()):
-            fates[files[owner][0], fate] += int(count)
-
     is_wrong = wrong_scale(rows, reject_implausible)
-    account("implausible", np.flatnonzero(is_wrong))
     monitors, seconds = key_codes(rows, MONITOR), rows["datetime"].to_numpy().view(np.int64)
-    order, keys = np.flatnonzero(~is_wrong), _sortable(monitors, seconds)
-    order = order.take(keys.take(order).argsort(kind="stable"))
-    minutes = np.zeros(len(rows), np.int64)
-    narrow = rows.select(["duration_minutes", "parameter_code"]).take(order)
-    minutes[order] = infer_durations(narrow, monitors.take(order), seconds.take(order))
-    kinds = minutes * 8 + key_codes(rows, ["statistic"])
-    if len(order) and np.ptp(kinds.take(order)):
-        kinds = pa.array(kinds)
-        keys = _sortable(monitors, seconds, key_codes(pa.table({"kind": kinds}), ["kind"]))
+    order = (keys := _sortable(monitors, seconds)).argsort(kind="stable")
+    if is_wrong.any():
+        order = order[~is_wrong[order]]
+    minutes = rows["duration_minutes"].to_numpy().astype(np.int64)
+    minutes[order] = infer_durations(
+        minutes.take(order),
+        monitors.take(order),
+        seconds.take(order),
+        lambda positions: rows["parameter_code"].take(order[positions]),
+    )
+    rows = rows.set_column(
+        rows.schema.get_field_index("duration_minutes"), "duration_minutes", [minutes]
+    )
+    if (kinds := key_codes(rows, ["duration_minutes", "statistic"])).any():
+        keys = _sortable(monitors, seconds, kinds)
         order = order[keys[order].argsort(kind="stable")]
 
-    groups = Groups(keys.take(order))
-    order = _best_first(rows, order, groups)
-    kept, losers = order[groups.starts], order[~groups.is_start]
-    winners = groups.spread(kept)[~groups.is_start]
+    kept, winners, losers = _settle_repeats(rows, order, keys.take(order))
     is_conflict = _disagree(rows, winners, losers)
     is_replaced = _replaced_by_hours(rows, kept, monitors, seconds, minutes)
-    account("kept", stored := kept[~is_replaced])
-    account("duplicate", np.concatenate([losers[~is_conflict], kept[is_replaced]]))
-    account("conflict", losers[is_conflict])
-    rows = rows.set_column(
-        rows.column_names.index("duration_minutes"), "duration_minutes", [minutes]
+    fates = _count_by_file(
+        rows["source_file"],
+        implausible=np.flatnonzero(is_wrong),
+        kept=(stored := kept[~is_replaced]),
+        duplicate=np.concatenate([losers[~is_conflict], kept[is_replaced]]),
+        conflict=losers[is_conflict],
     )
     conflicts = None
     if is_conflict.any():
@@ -77,7 +72,7 @@ def combine(blocks: Sequence[pa.Table], reject_implausible: bool = False) -> Com
 
 def optional(rows: pa.Table, name: str) -> pa.ChunkedArray:
     """Return a column that a format may lack, as nulls if it does."""
-    if name in rows.column_names:
+    if rows.schema.get_field_index(name) >= 0:
         return rows[name]
     return pa.chunked_array([pa.nulls(len(rows), ROW_SCHEMA.field(name).type)])
 
@@ -94,60 +89,79 @@ def _taken(rows: pa.Table, positions: np.ndarray) -> pa.Table:
 def _sortable(
     monitors: np.ndarray, seconds: np.ndarray, kinds: np.ndarray | None = None
 ) -> np.ndarray:
-    keys = monitors * (np.ptp(seconds) + 1) + (seconds - seconds.min())
+    first = seconds.min()
+    keys = monitors * (seconds.max() - first + 1) + (seconds - first)
     return np.asarray(keys if kinds is None else keys * (kinds.max() + 1) + kinds)
 
 
-def _best_first(rows: pa.Table, order: np.ndarray, groups: Groups) -> np.ndarray:
-    """Within each key: regulatory, by the layout's rank, latest revised, then highest value."""
-    positions = np.flatnonzero(groups.spread(groups.sizes > 1))
-    group = groups.spread(np.arange(len(groups)))[positions]
-    names = {
-        "is_regulatory",
-        "rank",
-        "revised",
-        "value",
-        "qualifiers",
-        "method_code",
-        "source_file",
-    }
-    repeated = rows.select(sorted(names & set(rows.column_names))).take(order[positions])
-    preferences = np.array(
-        [
-            ~repeated["is_regulatory"].to_numpy(),
-            repeated["rank"].to_numpy(),
-            -optional(repeated, "revised").cast(pa.int64()).fill_null(0).to_numpy(),
-            np.nan_to_num(-repeated["value"].to_numpy(), nan=np.inf),
-            -key_codes(repeated, sorted({"qualifiers", "method_code"} & set(rows.column_names))),
-            key_codes(repeated, ["source_file"]),
-        ],
-        float,
-    )
-    # Most repeats are exact copies, which need no sorting.
-    differs = (preferences[:, 1:] != preferences[:, :-1]).any(axis=0) & (group[1:] == group[:-1])
-    contested = np.flatnonzero(np.isin(group, group[1:][differs], kind="table"))
-    best = np.lexsort([*preferences[::-1, contested], group[contested]])
+def _settle_repeats(
+    rows: pa.Table, order: np.ndarray, keys: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the best row of each key; then each other row's better one, and those others."""
+    is_repeat = np.concatenate([[False], keys[1:] == keys[:-1], [False]])
+    if not is_repeat.any():
+        return order, order[:0], order[:0]
+    shared = np.flatnonzero(is_repeat[:-1] | is_repeat[1:])
+    rivals = Groups(keys.take(shared))
+    best_first = _best_first(rows, order.take(shared), rivals)
     order = order.copy()
-    order[positions[contested]] = order[positions[contested[best]]]
-    return order
+    order[shared] = best_first
+    winners = best_first[rivals.starts].repeat(rivals.sizes - 1)
+    return order[~is_repeat[:-1]], winners, best_first[~rivals.is_start]
+
+
+def _best_first(rows: pa.Table, positions: np.ndarray, rivals: Groups) -> np.ndarray:
+    """Within each key: regulatory, by the layout's rank, latest revised, then highest value."""
+    present = set(rows.column_names)
+    flags = sorted({"qualifiers", "method_code"} & present)
+    names = ["is_regulatory", "rank", "value", "source_file", *flags, *{"revised"} & present]
+    repeated = rows.select(names).take(positions)
+    values = repeated["value"].to_numpy()
+    preferences = [
+        ~repeated["is_regulatory"].to_numpy(),
+        repeated["rank"].to_numpy(),
+        -optional(repeated, "revised").cast(pa.int64()).fill_null(0).to_numpy(),
+        np.where(np.isnan(values), np.inf, -values),
+        -key_codes(repeated, flags),
+        key_codes(repeated, ["source_file"]),
+    ]
+    # Most repeats are exact copies, which need no sorting.
+    differs = Groups(*preferences).is_start & ~rivals.is_start
+    if not differs.any():
+        return positions
+    contested = np.flatnonzero(rivals.spread(rivals.count(differs) > 0))
+    key = rivals.spread(np.arange(len(rivals)))
+    best = np.lexsort([each[contested] for each in (*reversed(preferences), key)])
+    positions = positions.copy()
+    positions[contested] = positions[contested[best]]
+    return positions
+
+
+def _count_by_file(files: pa.ChunkedArray, **fates: np.ndarray) -> Counter[tuple[str, str]]:
+    file_of, names = combinations(files)
+    counts: Counter[tuple[str, str]] = Counter()
+    for fate, positions in fates.items():
+        runs = Groups(owners := file_of.take(positions))
+        for owner, count in enumerate(np.bincount(owners[runs.starts], runs.sizes).tolist()):
+            counts[names[owner][0], fate] = int(count)
+    return counts
 
 
 def _disagree(rows: pa.Table, winners: np.ndarray, losers: np.ndarray) -> np.ndarray:
-    values = rows["value"].to_numpy()
-    is_same = np.isclose(values[winners], values[losers], SAME_VALUE, 0, equal_nan=True)
-    # A block mean and the untruncated mean of the same hours are one result, stated twice.
-    counts = optional(rows, "n_values")
-    is_restated = (
-        counts.take(winners).is_null().to_numpy() != counts.take(losers).is_null().to_numpy()
-    )
-    return np.asarray(~is_same & ~(is_restated & (abs(values[winners] - values[losers]) < 1)))
+    best, other = (rows["value"].to_numpy().take(each) for each in (winners, losers))
+    differs = ~np.isclose(best, other, SAME_VALUE, 0, equal_nan=True)
+    if differs.any():
+        # A block mean and the untruncated mean of the same hours are one result, stated twice.
+        is_counted = optional(rows, "n_values").is_valid().to_numpy()
+        differs &= ~((is_counted[winners] != is_counted[losers]) & (abs(best - other) < 1))
+    return differs
 
 
 def _replaced_by_hours(
     rows: pa.Table, kept: np.ndarray, monitors: np.ndarray, seconds: np.ndarray, minutes: np.ndarray
 ) -> np.ndarray:
     """Mark the daily values of monitor-days whose own hours are there, and are as good."""
-    is_daily = minutes[kept] == DAY
+    is_daily = (minutes == DAY).take(kept)
     if is_daily.all() or not is_daily.any():
         return np.zeros(len(kept), bool)
     days = Groups(monitors[kept], seconds[kept] // 86_400)

@@ -1,5 +1,7 @@
 """How long each sample lasted, where its file does not say."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 
@@ -14,17 +16,21 @@ from aqlib.store.groups import Groups
 SINGLE_READING_DAYS_IN_A_ROW = 3
 
 
-def infer_durations(rows: pa.Table, monitors: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+def infer_durations(
+    stated: np.ndarray,
+    monitors: np.ndarray,
+    seconds: np.ndarray,
+    parameters_at: Callable[[np.ndarray], pa.Array],
+) -> np.ndarray:
     """Return every row's minutes. Rows are sorted by monitor and time.
 
     Particles and VOCs read once a day are 24-hour samples. Readings closer than an hour last
     until the next. Anything else is an hour, so one ozone reading never makes a day.
     """
-    minutes = rows["duration_minutes"].to_numpy().copy()
-    unstated = np.flatnonzero(minutes == UNSTATED_DURATION)
-    if not len(unstated):
-        return minutes
-    monitors, seconds = monitors[unstated], seconds[unstated]
+    is_unstated = stated == UNSTATED_DURATION
+    if not is_unstated.any():
+        return stated
+    monitors, seconds = monitors[is_unstated], seconds[is_unstated]
     days = Groups(monitors, seconds // 86_400)
     steps = np.diff(seconds, prepend=seconds[0])
     steps[days.is_start | (steps == 0)] = 86_400
@@ -43,8 +49,10 @@ def infer_durations(rows: pa.Table, monitors: np.ndarray, seconds: np.ndarray) -
         seconds[days.starts] == first_hour.view(np.int64)
     )
     is_sampler |= series.spread(series.count(streaks.is_start) == 1) & ~is_spill
-    codes = rows["parameter_code"].take(unstated[days.starts])
-    can_be_sampled = look_up(lambda code: parameter(code).group not in PEAK_GROUPS, codes)
-    inferred[is_single & is_sampler & can_be_sampled] = DAY
-    minutes[unstated] = days.spread(inferred)
+    if len(once_a_day := np.flatnonzero(is_single & is_sampler)):
+        codes = parameters_at(np.flatnonzero(is_unstated)[days.starts[once_a_day]])
+        can_be_sampled = look_up(lambda code: parameter(code).group not in PEAK_GROUPS, codes)
+        inferred[once_a_day[can_be_sampled]] = DAY
+    minutes = stated.copy()
+    minutes[is_unstated] = days.spread(inferred)
     return minutes

@@ -96,11 +96,16 @@ def read_file(source: Source, reading: Reading, report: FileReport) -> Iterator[
     report.facts = [(*key, count) for key, count in facts.items()]
 
 
+def group_and_state(parameter_code: str, aqsid: str) -> tuple[str, str]:
+    """Return what a series' batches have in common."""
+    return parameter(parameter_code).group, aqsid[:2]
+
+
 def split_into_batches(rows: pa.Table) -> Iterator[tuple[BatchKey, pa.Table]]:
     """Cut a block into slices of one batch each, keeping the rows' order within a batch."""
     rows = rows.combine_chunks()
     series, distinct = combinations(rows["parameter_code"], rows["aqsid"])
-    places = [(parameter(code).group, site[:2]) for code, site in distinct]
+    places = [group_and_state(code, site) for code, site in distinct]
     names = sorted(set(places))
     seconds = rows["datetime"].to_numpy().view(np.int64)
     first, last = (np.datetime64(int(edge), "s") for edge in (seconds.min(), seconds.max()))

@@ -7,8 +7,7 @@ from aqlib.aqs.parameters import parameter
 from aqlib.aqs.units import conversion
 from aqlib.errors import InputError
 from aqlib.io.sources import Source
-from aqlib.store.encoded import combinations, from_codes
-from aqlib.store.groups import Groups
+from aqlib.store.encoded import equal_runs, from_codes
 
 # Enough to undo binary error, so that 70 ppb and 0.070 ppm are the same number.
 CONVERTED_DECIMALS = 12
@@ -18,33 +17,34 @@ REMEDY = "Correct the unit or the value, or set air.implausible_values to reject
 
 def in_standard_units(rows: pa.Table, source: Source, reject: bool) -> pa.Table:
     """Convert the values and add `units`. Impossible ones raise, or with `reject` are left out."""
-    kinds, distinct = combinations(rows["parameter_code"], rows["source_units"])
+    runs, kinds, distinct = equal_runs(rows["parameter_code"], rows["source_units"])
     values = rows["value"].to_numpy()
     conversions = []
     for kind, (code, unit) in enumerate(distinct):
         try:
             conversions.append(conversion(code, unit))
         except ValueError as error:
-            with_values = np.flatnonzero((kinds == kind) & ~np.isnan(values))
+            with_values = np.flatnonzero(runs.spread(kinds == kind) & ~np.isnan(values))
             if len(with_values):
                 raise source.error(str(error), rows["line"][with_values[0]].as_py()) from None
             conversions.append((parameter(code).units or unit, 1.0))
-    converted = rows.append_column("units", from_codes(kinds, [unit for unit, _ in conversions]))
+    units = from_codes(runs.spread(kinds.astype(np.int32)), [unit for unit, _ in conversions])
+    converted = rows.append_column("units", units)
     if any(factor != 1 for _, factor in conversions):
-        factors = np.array([factor for _, factor in conversions]).take(kinds)
+        factors = runs.spread(np.array([factor for _, factor in conversions]).take(kinds))
         for name in {"value", "day_mean", "mdl"} & set(rows.column_names):
             stated = rows[name].to_numpy()
             scaled = np.where(factors == 1, stated, (stated * factors).round(CONVERTED_DECIMALS))
             converted = converted.set_column(rows.column_names.index(name), name, pa.array(scaled))
-    low, high = np.array([parameter(code).possible for code, _ in distinct]).reshape(-1, 2).T
-    standard = converted["value"].to_numpy()
-    is_impossible = (standard < low.take(kinds)) | (standard > high.take(kinds))
-    if not is_impossible.any():
+    bounds = np.array([parameter(code).possible for code, _ in distinct]).reshape(-1, 2)
+    (low, high), standard = bounds[kinds].T, converted["value"].to_numpy()
+    if not ((runs.min(standard) < low) | (runs.max(standard) > high)).any():
         return converted
+    is_impossible = (standard < runs.spread(low)) | (standard > runs.spread(high))
     if reject:
         return converted.filter(~is_impossible)
     row = int(is_impossible.argmax())
-    code, unit = distinct[kinds[row]]
+    code, unit = distinct[runs.spread(kinds)[row]]
     measured = parameter(code)
     guess = " The values look like ppb." if unit == "ppm" and values[row] > 0 else ""
     raise source.error(
@@ -57,10 +57,8 @@ def in_standard_units(rows: pa.Table, source: Source, reject: bool) -> pa.Table:
 def wrong_scale(rows: pa.Table, reject: bool) -> np.ndarray:
     """Find a file's series that are each possible but together a thousand times off."""
     names = ("source_file", "aqsid", "parameter_code", "source_units")
-    series, distinct = combinations(*(rows[name] for name in names))
+    runs, owners, distinct = equal_runs(*(rows[name] for name in names))
     values = rows["value"].to_numpy()
-    runs = Groups(series)
-    owners = series[runs.starts]
     counts = np.bincount(owners, runs.count(~np.isnan(values)))
     means = np.bincount(owners, runs.sum(values)) / np.maximum(counts, 1)
     peaks = np.full(len(distinct), -np.inf)
@@ -82,4 +80,4 @@ def wrong_scale(rows: pa.Table, reject: bool) -> np.ndarray:
                     f"{measured.units}. That is implausible: the unit looks a thousand times too "
                     f"{'small' if is_low else 'large'}. {REMEDY}"
                 )
-    return is_wrong.take(series)
+    return runs.spread(is_wrong.take(owners))

@@ -19,6 +19,7 @@ from aqlib.air.ingest.files import (
     FileReport,
     Reading,
     excuse_other_sheets,
+    group_and_state,
     read_file,
     resolve_facts,
     split_into_batches,
@@ -37,7 +38,8 @@ from aqlib.store.frames import to_frame
 from aqlib.store.parquet import Parts, write_part
 
 INDEX, SERIES = "index.json", "series.arrow"
-COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+# At a negative level LZ4 still folds the steady columns, but hurries over the times and values.
+COMPRESSED = pa.ipc.IpcWriteOptions(compression=pa.Codec("lz4", -1000), use_threads=False)
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class _Batch:
     slices: list[tuple[Path, int]] = field(default_factory=list)
     """A cached block's file, and which record batch in it."""
     owners: set[str] = field(default_factory=set)
+    """The sites and parameters that may be in it."""
     facts: Facts = field(default_factory=dict)
 
 
@@ -110,13 +113,15 @@ def _parse(source: Source, folder: Path, reading: Reading) -> None:
     report = FileReport(source.name)
     slices = []
     for number, block in enumerate(read_file(source, reading, report)):
+        owners = defaultdict(set)
+        for code, site, _ in tally(block["parameter_code"], block["aqsid"]):
+            owners[group_and_state(code, site)] |= {code, site}
         sink = pa.BufferOutputStream()  # Straight to a file, each column would be a write.
         with pa.ipc.new_file(sink, block.schema, options=COMPRESSED) as file:
             for position, (key, rows) in enumerate(split_into_batches(block)):
                 file.write_table(rows)
-                series = tally(rows["aqsid"], rows["parameter_code"])
-                owners = sorted({owner for *both, _ in series for owner in both})
-                slices.append((key, number, position, owners))
+                group, _, state = key
+                slices.append((key, number, position, sorted(owners[group, state])))
         (folder / f"{number}.arrow").write_bytes(sink.getvalue())
     index = {"report": asdict(report), "slices": slices}
     (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
-import pyarrow as pa
 
 from aqlib.air.ingest.durations import infer_durations
 from aqlib.air.naaqs import events
@@ -216,8 +215,10 @@ class _Batch:
         monitors = np.repeat(np.arange(len(self.sizes)), self.sizes)
         order = np.lexsort([self.stamps, monitors])
         minutes = np.full(len(order), UNSTATED_DURATION)
-        rows = {"duration_minutes": minutes, "parameter_code": constant(self.code, len(order))}
-        minutes[order] = infer_durations(pa.table(rows), monitors, self.stamps[order] // 1_000_000)
+        seconds = self.stamps[order] // 1_000_000
+        minutes[order] = infer_durations(
+            minutes, monitors, seconds, lambda positions: constant(self.code, len(positions))
+        )
         return np.asarray(minutes == DAY)
 
     def _check_hourly(self, kind: np.ndarray) -> None:
