@@ -16,6 +16,7 @@ ABSENT = "absent"
 # A file changed this recently could change again without its coarse time stamp moving.
 SETTLING_NS = 2_000_000_000
 BYTES_IN_A_BATCH = 8 << 20
+BYTES_IN_A_STRETCH = 32 << 20
 
 
 def digest(*parts: object) -> str:
@@ -85,15 +86,27 @@ class Fingerprints:
             # On Windows, st_ctime is the time of creation.
             stamps = (stat.st_ctime_ns, stat.st_mtime_ns)
             is_settled = all(abs(time.time_ns() - stamp) > SETTLING_NS for stamp in stamps)
-            hasher = xxhash.xxh3_64()
-            with path.open("rb") as file:
-                while chunk := file.read(1 << 20):
-                    hasher.update(chunk)
-            result = hasher.hexdigest()
+            result = _content_digest(path, stat.st_size)
             if not is_settled:
                 return result
         self._known[state] = self._used[state] = result
         return result
+
+
+def _content_digest(path: Path, size: int) -> str:
+    """Return a file's digest. A large one's is that of its stretches, read side by side."""
+
+    def of_stretch(start: int) -> str:
+        hasher = xxhash.xxh3_64()
+        with path.open("rb") as file:
+            file.seek(start)
+            while file.tell() < start + BYTES_IN_A_STRETCH and (chunk := file.read(1 << 20)):
+                hasher.update(chunk)
+        return hasher.hexdigest()
+
+    if size <= BYTES_IN_A_STRETCH:
+        return of_stretch(0)
+    return digest(*map_batches(of_stretch, range(0, size, BYTES_IN_A_STRETCH)))
 
 
 def _size(path: Path) -> int:

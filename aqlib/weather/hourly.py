@@ -73,13 +73,13 @@ class Hours:
         return together, owner.repeat([len(each.time) for each in stations])
 
     def arrow(self) -> dict[str, Any]:
-        """Return `time` and every variable as Arrow arrays."""
+        """Return `time` and every variable as Arrow arrays. A missing float may be NaN."""
         absent = pa.nulls(len(self.time), pa.float64())
         columns = {"time": pa.array(self.time.astype("datetime64[us]"), pa.timestamp("us", "UTC"))}
         for name in LIMITS:
             values = self.values.get(name)
-            columns[name] = absent if values is None else nan_as_null(pa.array(values))
-        columns["weather_id"] = columns["weather_id"].cast(pa.int64(), safe=False)
+            columns[name] = absent if values is None else pa.array(values)
+        columns["weather_id"] = nan_as_null(columns["weather_id"]).cast(pa.int64(), safe=False)
         return columns | {name: self.texts.get(name, absent.cast(pa.string())) for name in TEXTS}
 
 

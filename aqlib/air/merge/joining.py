@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aqlib.air.tables.weather import DAILY_WEATHER
+from aqlib.store.groups import Groups
 from aqlib.store.table import ARROW_TYPES
 
 DAYS_SCHEMA = pa.schema(
@@ -40,7 +41,7 @@ class WeatherDays:
         start, known = self.runs.get((station, utc_offset_hours), (0, dates[:0]))
         if not len(known):
             return np.full(len(dates), -1)
-        places = np.minimum(np.searchsorted(known, dates), len(known) - 1)
+        places = known.view(np.int64).searchsorted(dates.view(np.int64)).clip(max=len(known) - 1)
         return np.where(known[places] == dates, start + places, -1)
 
 
@@ -51,10 +52,13 @@ def days_by_site(batches: Iterable[pa.Table]) -> dict[str, np.ndarray]:
         dates = rows["date_local"].to_numpy()
         for site, own in _rows_by_site(rows):
             found[site].append(dates[own])
-    return {
-        site: np.unique(np.concatenate(parts).view(np.int64)).view("datetime64[D]")
-        for site, parts in found.items()
-    }
+    return {site: distinct_days(np.concatenate(parts)) for site, parts in found.items()}
+
+
+def distinct_days(dates: np.ndarray) -> np.ndarray:
+    """Like `np.unique`, but many times faster on stretches that are each in order."""
+    ordered = np.sort(dates.view(np.int64), kind="stable")
+    return ordered[Groups(ordered).starts].view(dates.dtype)
 
 
 def with_weather(daily: pa.Table, paired: pd.DataFrame, weather: WeatherDays) -> pa.Table:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aqlib import geo
-from aqlib.air.merge.joining import WeatherDays
+from aqlib.air.merge.joining import WeatherDays, distinct_days
 from aqlib.io import normalise
 from aqlib.weather.places import haversine_km
 
@@ -64,7 +64,7 @@ def pair(
     present = [~np.isnan(weather.rows[name].to_numpy()) for name in CORE]
     worth = np.append(np.sum(present, axis=0), 0)
     options = {site: own.to_dict("records") for site, own in possible.groupby("aqsid")}
-    every_day = np.unique(weather.rows["date"].to_numpy())
+    every_day = distinct_days(weather.rows["date"].to_numpy())
     choices = []
     for site in sites.to_dict("records"):
         days = site_days.get(site["aqsid"], every_day)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from aqlib import timeseries
 from aqlib.air.merge.joining import DAYS_SCHEMA
 from aqlib.store.encoded import from_codes
+from aqlib.store.frames import nan_as_null
 from aqlib.weather.days import days_of, local_time
 from aqlib.weather.hourly import Hours
 from aqlib.weather.reports import Station
@@ -21,7 +22,7 @@ def hourly_rows(stations: Sequence[Station], hours: Sequence[Hours]) -> pa.Table
     columns = together.arrow()
     columns["station"] = columns["location"] = from_codes(owner, [each.id for each in stations])
     columns["county_name"] = from_codes(owner, [each.county_name for each in stations])
-    columns["is_raining"] = pc.greater(columns["rain_1h"], 0)
+    columns["is_raining"] = pc.greater(nan_as_null(columns["rain_1h"]), 0)
     for name in ("lat", "lon"):
         columns[name] = np.array([getattr(each, name) for each in stations], float).take(owner)
     offsets = np.array([each.utc_offset_hours for each in stations], float)
