@@ -16,6 +16,7 @@ from multiprocessing import connection
 from typing import Any
 
 from aqlib.location import RUN_VARIABLE, packaged_notebooks
+from aqlib.provenance import code_fingerprint
 from aqlib.runner.plan import Notebook, load_plan
 
 
@@ -31,6 +32,7 @@ def main(workspace: str, study: str, jobs: int) -> None:
             waiting[notebook.id] = (notebook, names, code[: saving[-1] + 1])
     gc.freeze()  # As in a kernel.
     started = time.perf_counter()
+    code_fingerprint()  # Once for all notebooks, as in the server that kernels are forked from.
     running: dict[Any, Any] = {}
     while waiting or running:
         unfinished = {*waiting, *(process.name for process in running.values())}

@@ -4,12 +4,13 @@ import datetime as dt
 from functools import cache
 from zoneinfo import ZoneInfo
 
-from aqlib import geo
+from aqlib.geo.names import county_facts
 
 # The year whose clocks stand for a county's.
 COUNTY_CLOCK_YEAR = 2020
 
 
+@cache
 def zone_offset(zone: str, year: int) -> float:
     """Return a zone's offset from UTC without daylight saving, in hours.
 
@@ -26,11 +27,5 @@ def standard_offset(aqsid: str) -> float | None:
     >>> standard_offset("480290052"), standard_offset("481410037"), standard_offset("Roof")
     (-6.0, -7.0, None)
     """
-    return _county_offsets().get(aqsid[:5]) if len(aqsid) == 9 else None
-
-
-@cache
-def _county_offsets() -> dict[str, float]:
-    counties = geo.counties().dropna(subset="time_zone")
-    offsets = {zone: zone_offset(zone, COUNTY_CLOCK_YEAR) for zone in set(counties["time_zone"])}
-    return dict(zip(counties["fips"], map(offsets.__getitem__, counties["time_zone"]), strict=True))
+    zone = county_facts("time_zone").get(aqsid[:5]) if len(aqsid) == 9 else None
+    return zone_offset(zone, COUNTY_CLOCK_YEAR) if zone else None

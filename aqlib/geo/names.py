@@ -1,8 +1,9 @@
 """County names and time zones by FIPS code. Nothing here needs shapely."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -20,6 +21,13 @@ def _all_counties() -> pd.DataFrame:
 def counties() -> pd.DataFrame:
     """Return every county: fips, county, state, state_code, time_zone, and a lat and lon inside."""
     return _all_counties().copy()
+
+
+@cache
+def county_facts(column: str) -> Mapping[str, Any]:
+    """Return one column of `counties` by FIPS code. This is far quicker to load."""
+    rows = pq.ParquetFile(PACKAGED).read(["fips", column], use_threads=False)
+    return dict(zip(rows["fips"].to_pylist(), rows[column].to_pylist(), strict=True))
 
 
 def county_names(fips: Iterable[str], *, with_state: bool = True) -> dict[str, str]:

@@ -9,10 +9,13 @@ from pyarrow import csv as arrow_csv
 
 from aqlib.io import limits
 from aqlib.store.encoded import constant
+from aqlib.store.groups import Groups
 
 REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 FLOAT = pa.float64()
 ROWS_IN_A_LONG_RUN = 16
+# Arrow's own list has entries that start like numbers, so ruling them out takes longer.
+MISSING_FLOATS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 
 
 def split_block(
@@ -44,6 +47,7 @@ def split_block(
                 column_types={**types, **dict.fromkeys(steady, pa.string())},
                 include_columns=[*types],
                 check_utf8=False,
+                null_values=MISSING_FLOATS,
             ),
         ).combine_chunks()
     except pa.ArrowInvalid:
@@ -71,13 +75,24 @@ def _count_lines(block: bytes) -> int:
 
 def _encode_runs(cells: pa.Array) -> pa.DictionaryArray:
     """Dictionary-encode, hashing only the cells that differ from the one above."""
-    _, offsets, text = cells.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
-    # The usual case is one value throughout, which shows in the bytes alone.
-    if text[: ends[-2]].equals(text[ends[1] : ends[-1]]) and (np.diff(ends) == ends[1]).all():
+    if not len(changes := _changes(cells)):
         return constant(cells[0].as_py(), len(cells))
-    changes = pc.indices_nonzero(pc.not_equal(cells[1:], cells[:-1]))
-    edges = np.concatenate([[0], np.asarray(changes, np.int64) + 1, [len(cells)]])
+    edges = np.concatenate([[0], changes + 1, [len(cells)]])
     encoded = cells.take(edges[:-1]).dictionary_encode()
     indices = encoded.indices.to_numpy().repeat(np.diff(edges))
     return pa.DictionaryArray.from_arrays(indices, encoded.dictionary, safe=False)
+
+
+def _changes(cells: pa.Array) -> np.ndarray:
+    """Return the positions of the cells that differ from the one below."""
+    _, offsets, text = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
+    width, total = int(ends[1]), int(ends[-1])
+    if total != width * len(cells) or (np.diff(ends) != width).any():
+        return np.asarray(pc.indices_nonzero(pc.not_equal(cells[1:], cells[:-1])), np.int64)
+    # Codes and dates have one width, so their bytes can be compared all at once.
+    above, below = text[: total - width], text[width:total]
+    if above.equals(below):
+        return np.zeros(0, np.int64)
+    rows = np.flatnonzero(np.frombuffer(above, np.uint8) != np.frombuffer(below, np.uint8)) // width
+    return np.asarray(rows[Groups(rows).starts])

@@ -28,6 +28,7 @@ if private := os.environ.get("AQLIB_PRIVATE_FOLDER"):  # The server outlives a k
 gc.disable()
 for name in MODULES:
     importlib.import_module(name)
+importlib.import_module("aqlib.provenance").code_fingerprint()  # It is remembered.
 gc.freeze()
 gc.enable()
 # Otherwise every notebook would draw the same "random" numbers.

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from aqlib.io import atomic
 from aqlib.io.fingerprints import digest
-from aqlib.parallel import map_batches
+from aqlib.parallel import lumps, map_batches
 from aqlib.provenance import code_fingerprint
 from aqlib.store.encoded import whole
 from aqlib.store.parquet import ROW_GROUP_ROWS, Piece, Stored
@@ -24,6 +24,8 @@ from aqlib.store.table import Rows, Table
 
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 TEXT = (pa.string(), pa.large_string())
+# In a larger batch more values repeat, and each is spelled once.
+LEAST_CELLS = 1_200_000
 
 
 class _Lines(NamedTuple):
@@ -46,23 +48,23 @@ def write_stored_csv(stored: Stored, path: Path, earlier: Path, memory: Path) ->
     names = stored.schema.names
     text = [field.name for field in stored.schema if field.type in TEXT]
     batches = [
-        (digest(code_fingerprint(), names, piece.stamp, piece.partition, n), piece, n)
+        (digest(code_fingerprint(), names, piece.stamp, piece.partition, groups), piece, groups)
         for piece in stored.pieces
-        for n in piece.row_groups
+        for groups in lumps(piece.row_groups, lambda _: ROW_GROUP_ROWS * len(names), LEAST_CELLS)
     ]
     layout = {}
     with suppress(OSError, ValueError):
         layout = json.loads(memory.read_bytes())
 
-    def spell(batch: tuple[str, Piece, int]) -> _Lines:
-        key, piece, row_group = batch
+    def spell(batch: tuple[str, Piece, list[int]]) -> _Lines:
+        key, piece, row_groups = batch
         with suppress(KeyError, OSError):
             start, length, stamp = layout[key]
             with earlier.open("rb") as file:
                 file.seek(start)
                 if digest(kept := file.read(length)) == stamp:
                     return _Lines(kept, kept.isascii())
-        rows = piece.read(encoded=text, row_group=row_group)
+        rows = piece.read(encoded=text, row_groups=row_groups)
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
         absent = pa.nulls(len(rows), pa.string())
         return _lines(pa.table({name: columns.get(name, absent) for name in names}))

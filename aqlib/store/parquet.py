@@ -57,14 +57,14 @@ class Piece:
         self,
         columns: Sequence[str] | None = None,
         encoded: Sequence[str] = (),
-        row_group: int | None = None,
+        row_groups: Sequence[int] | None = None,
     ) -> pa.Table:
         """Read the file and its partition columns, keeping the `encoded` text as dictionaries."""
         stored = columns and [name for name in columns if name not in self.partition]
         metadata = pq.read_metadata(self.path)
         kept = set(encoded).intersection(metadata.schema.names)
         with pq.ParquetFile(self.path, metadata=metadata, read_dictionary=kept) as file:
-            groups = range(metadata.num_row_groups) if row_group is None else [row_group]
+            groups = range(metadata.num_row_groups) if row_groups is None else row_groups
             rows = file.read_row_groups(groups, stored, use_threads=False)
         for name, value in self.partition.items():
             if columns is None or name in columns:

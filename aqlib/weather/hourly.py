@@ -161,9 +161,10 @@ def _blank_impossible(columns: dict[str, Any]) -> int:
     count = 0
     for name in LIMITS.keys() & columns.keys():
         lowest, highest = LIMITS[name]
-        is_impossible = (columns[name] < lowest) | (columns[name] > highest)
-        if is_impossible.any():
-            columns[name] = np.where(is_impossible, np.nan, columns[name])
+        values = columns[name]
+        if len(values) and (np.fmin.reduce(values) < lowest or np.fmax.reduce(values) > highest):
+            is_impossible = (values < lowest) | (values > highest)
+            columns[name] = np.where(is_impossible, np.nan, values)
             count += int(is_impossible.sum())
     return count
 

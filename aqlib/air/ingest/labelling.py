@@ -1,16 +1,15 @@
 """Give a batch's unique rows their names and calendar columns."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from aqlib import geo
 from aqlib.air.ingest.combining import optional
 from aqlib.air.tables.observations import POLLUTANT_OBSERVATIONS
 from aqlib.aqs.parameters import PARAMETERS, parameter
+from aqlib.geo.names import county_facts
 from aqlib.store.encoded import combinations, from_codes
 from aqlib.timeseries.frames import SEASONS
 
@@ -25,13 +24,8 @@ def pollutant_name(code: str, facts: Facts) -> str:
 
 def county_name(aqsid: str, facts: Facts) -> str | None:
     """Return the files' name for a site's county, or else the Census Bureau's."""
-    known = _county_names().get(aqsid[:5]) if len(aqsid) == 9 else None
+    known = county_facts("county").get(aqsid[:5]) if len(aqsid) == 9 else None
     return facts.get((aqsid, "county_name")) or known
-
-
-@cache
-def _county_names() -> dict[str, str]:
-    return dict(geo.counties().set_index("fips")["county"].items())
 
 
 def label(rows: pa.Table, facts: Facts) -> pa.Table:

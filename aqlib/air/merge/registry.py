@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aqlib import geo
 from aqlib.air.merge.site_lists import EPA, SITE_LIST, WORKBOOK
 from aqlib.air.tables.weather import SITE_REGISTRY
 from aqlib.config.weather import SiteSettings
+from aqlib.geo.names import county_facts
 from aqlib.weather.places import haversine_km, is_on_earth, site_offset_hours
 
 SETTINGS, OBSERVATIONS = "settings", "observations"
@@ -44,11 +44,8 @@ def describe_sites(
     by_site: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
     for said in sorted(statements, key=lambda said: PRECEDENCE.index(said["kind"])):
         by_site[said["aqsid"]].append(said)
-    counties = geo.counties().set_index("fips")["county"].to_dict()
     rows = [
-        _site(own, counties, utc_offset_hours)
-        for _, own in sorted(by_site.items())
-        if own[0]["kind"] != EPA
+        _site(own, utc_offset_hours) for _, own in sorted(by_site.items()) if own[0]["kind"] != EPA
     ]
     numbers = dict.fromkeys(["lat", "lon", "utc_offset_hours"], float)
     sites = pd.DataFrame(rows, columns=COLUMNS).astype(numbers)
@@ -62,15 +59,13 @@ def _statement(kind: str, row: Mapping[str, Any]) -> dict[str, Any]:
     return said | ({"lat": lat, "lon": lon} if is_on_earth(lat, lon) else {})
 
 
-def _site(
-    statements: list[Mapping[str, Any]], counties: Mapping[Any, str], usual_offset: float | None
-) -> dict[str, Any]:
+def _site(statements: list[Mapping[str, Any]], usual_offset: float | None) -> dict[str, Any]:
     site = {name: value for said in reversed(statements) for name, value in said.items()}
     aqsid = site["aqsid"]
     placed = [said for said in statements if "lat" in said]
     if len(aqsid) == 9 and aqsid[2:].isdecimal():
         site |= {"state_code": aqsid[:2], "county_code": aqsid[2:5], "site_number": aqsid[5:]}
-        site.setdefault("county_name", counties.get(aqsid[:5]))
+        site.setdefault("county_name", county_facts("county").get(aqsid[:5]))
     if "utc_offset_hours" not in site:
         year = site["last_date"].year if "last_date" in site else RECENT_YEAR
         offset = site_offset_hours(aqsid, site.get("lat"), site.get("lon"), year)
