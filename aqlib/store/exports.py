@@ -16,16 +16,14 @@ import pyarrow.compute as pc
 
 from aqlib.io import atomic
 from aqlib.io.fingerprints import digest
-from aqlib.parallel import lumps, map_batches
+from aqlib.parallel import map_batches
 from aqlib.provenance import code_fingerprint
 from aqlib.store.encoded import whole
-from aqlib.store.parquet import ROW_GROUP_ROWS, Piece, Stored
+from aqlib.store.parquet import Piece, Stored, rows_in_a_group
 from aqlib.store.table import Rows, Table
 
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 TEXT = (pa.string(), pa.large_string())
-# In a larger batch more values repeat, and each is spelled once.
-LEAST_CELLS = 1_200_000
 
 
 class _Lines(NamedTuple):
@@ -36,8 +34,8 @@ class _Lines(NamedTuple):
 def write_csv(rows: Rows, path: Path) -> None:
     """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     rows = Table("export", more_columns=True).conform(rows)
-    starts = range(0, len(rows), ROW_GROUP_ROWS)
-    _write(rows.column_names, lambda n: _lines(rows.slice(n, ROW_GROUP_ROWS)), starts, path)
+    starts = range(0, len(rows), step := rows_in_a_group(rows))
+    _write(rows.column_names, lambda n: _lines(rows.slice(n, step)), starts, path)
 
 
 def write_stored_csv(stored: Stored, path: Path, earlier: Path, memory: Path) -> None:
@@ -48,23 +46,23 @@ def write_stored_csv(stored: Stored, path: Path, earlier: Path, memory: Path) ->
     names = stored.schema.names
     text = [field.name for field in stored.schema if field.type in TEXT]
     batches = [
-        (digest(code_fingerprint(), names, piece.stamp, piece.partition, groups), piece, groups)
+        (digest(code_fingerprint(), names, piece.stamp, piece.partition, n), piece, n)
         for piece in stored.pieces
-        for groups in lumps(piece.row_groups, lambda _: ROW_GROUP_ROWS * len(names), LEAST_CELLS)
+        for n in piece.row_groups
     ]
     layout = {}
     with suppress(OSError, ValueError):
         layout = json.loads(memory.read_bytes())
 
-    def spell(batch: tuple[str, Piece, list[int]]) -> _Lines:
-        key, piece, row_groups = batch
+    def spell(batch: tuple[str, Piece, int]) -> _Lines:
+        key, piece, row_group = batch
         with suppress(KeyError, OSError):
             start, length, stamp = layout[key]
             with earlier.open("rb") as file:
                 file.seek(start)
                 if digest(kept := file.read(length)) == stamp:
                     return _Lines(kept, kept.isascii())
-        rows = piece.read(encoded=text, row_groups=row_groups)
+        rows = piece.read(encoded=text, row_group=row_group)
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
         absent = pa.nulls(len(rows), pa.string())
         return _lines(pa.table({name: columns.get(name, absent) for name in names}))

@@ -26,8 +26,8 @@ from aqlib.store.keys import key_codes
 from aqlib.store.table import Rows, Table, TableError
 
 MANIFEST = "_table.json"
-# Small enough that a filter on one site skips most of a file.
-ROW_GROUP_ROWS = 24_576
+# Small enough that a filter on one site skips most of a file, and that a few fit in memory.
+ROW_GROUP_ROWS, WIDE_ROW_GROUP_ROWS, WIDE_COLUMNS = 49_152, 24_576, 48
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -57,14 +57,14 @@ class Piece:
         self,
         columns: Sequence[str] | None = None,
         encoded: Sequence[str] = (),
-        row_groups: Sequence[int] | None = None,
+        row_group: int | None = None,
     ) -> pa.Table:
         """Read the file and its partition columns, keeping the `encoded` text as dictionaries."""
         stored = columns and [name for name in columns if name not in self.partition]
         metadata = pq.read_metadata(self.path)
         kept = set(encoded).intersection(metadata.schema.names)
         with pq.ParquetFile(self.path, metadata=metadata, read_dictionary=kept) as file:
-            groups = range(metadata.num_row_groups) if row_groups is None else row_groups
+            groups = range(metadata.num_row_groups) if row_group is None else [row_group]
             rows = file.read_row_groups(groups, stored, use_threads=False)
         for name, value in self.partition.items():
             if columns is None or name in columns:
@@ -95,6 +95,11 @@ class Stored:
             for file in manifest["files"]
         ]
         return cls(_decode(manifest["schema"]), manifest["table"]["description"], pieces)
+
+
+def rows_in_a_group(rows: pa.Table) -> int:
+    """Return how many of a table's rows are written, read or exported at a time."""
+    return WIDE_ROW_GROUP_ROWS if rows.num_columns > WIDE_COLUMNS else ROW_GROUP_ROWS
 
 
 def write_part(table: Table, rows: Rows, folder: Path) -> None:
@@ -199,11 +204,11 @@ def _write_file(rows: pa.Table, path: Path) -> str:
     pq.write_table(
         _without_unused_text(rows),
         sink,
-        row_group_size=ROW_GROUP_ROWS,
+        row_group_size=rows_in_a_group(rows),
         compression="snappy",
         use_dictionary=repeated,
         column_encoding=dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
-        write_batch_size=32_768,
+        write_batch_size=ROW_GROUP_ROWS,
         # Enough for filters to skip row groups; on every column they slow the write by a third.
         write_statistics=rows.column_names[:4],
         store_schema=False,
