@@ -1,5 +1,8 @@
 """Every setting with its default and meaning, for a new workspace and for the manual."""
 
+import ast
+import inspect
+import itertools
 import json
 import textwrap
 from collections.abc import Iterator
@@ -25,12 +28,24 @@ def settings_reference(
     model: type[Section] = Settings, parents: tuple[str, ...] = ()
 ) -> Iterator[tuple[tuple[str, ...], str | None, str]]:
     """Yield each setting's path, default as YAML (None for a heading) and meaning."""
+    meanings = _field_docstrings(model)
     for name, field in model.model_fields.items():
         default = field.get_default(call_default_factory=True)
-        meaning = " ".join((field.description or "").split())
+        meaning = " ".join(meanings.get(name, "").split())
         if isinstance(default, Section):
             yield (*parents, name), None, meaning
             yield from settings_reference(type(default), (*parents, name))
         else:
             spelled = json.dumps(to_jsonable_python(default), ensure_ascii=False)
             yield (*parents, name), spelled, meaning
+
+
+def _field_docstrings(model: type[Section]) -> dict[str, str]:
+    """Pydantic can read these too, but only at import, which would slow every command."""
+    body = ast.parse(textwrap.dedent(inspect.getsource(model))).body[0]
+    found = {}
+    for pair in itertools.pairwise(ast.iter_child_nodes(body)):
+        match pair:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(meaning))):
+                found[name] = meaning
+    return found

@@ -113,7 +113,7 @@ def _parse(source: Source, folder: Path, reading: Reading) -> None:
     report = FileReport(source.name)
     slices = []
     for number, block in enumerate(read_file(source, reading, report)):
-        owners = defaultdict(set)
+        owners: dict[tuple[str, str], set[str]] = defaultdict(set)
         for code, site, _ in tally(block["parameter_code"], block["aqsid"]):
             owners[group_and_state(code, site)] |= {code, site}
         sink = pa.BufferOutputStream()  # Straight to a file, each column would be a write.
