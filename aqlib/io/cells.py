@@ -14,7 +14,7 @@ from aqlib.config.base import DateOrder
 from aqlib.errors import InputError
 from aqlib.io import limits, numbers, times
 from aqlib.io.sources import Source
-from aqlib.store.encoded import from_codes
+from aqlib.store.encoded import compact, from_codes
 
 # "raise" stops at a cell that cannot be read; "missing" leaves it for the caller to list.
 OnError = Literal["raise", "missing"]
@@ -62,7 +62,8 @@ class Cells:
         """Return the rows where `keep` is true."""
         if keep.all():
             return self
-        columns = {name: _compact(cells.filter(keep)) for name, cells in self.columns.items()}
+        # Left in the dictionary, a removed row's cell could still fail a parse.
+        columns = {name: compact(cells.filter(keep)) for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[keep])
 
     def distinct(self, name: str) -> tuple["Cells", np.ndarray]:
@@ -197,13 +198,3 @@ class Cells:
             if not len(self):
                 raise self.source.error(f"{shown!r} {bad.cause}") from None
             raise self.error(int(holds.argmax()), name, f"{shown!r} {bad.cause}") from None
-
-
-def _compact(column: pa.Array) -> pa.Array:
-    """Drop dictionary entries that no row uses, so that a removed row cannot fail a parse."""
-    if not pa.types.is_dictionary(column.type):
-        return column
-    used = column.indices.dictionary_encode()
-    return pa.DictionaryArray.from_arrays(
-        used.indices, column.dictionary.take(used.dictionary), safe=False
-    )

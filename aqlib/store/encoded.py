@@ -89,6 +89,27 @@ def _encoding(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, list[Any]
     return indices.to_numpy(), values
 
 
+def compact(column: pa.Array) -> pa.Array:
+    """Drop the dictionary entries that no row uses."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    used = column.indices.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(
+        used.indices, column.dictionary.take(used.dictionary), safe=False
+    )
+
+
+def without_others_text(rows: pa.Table) -> pa.Table:
+    """Keep a few rows from carrying the dictionaries of the large table that they came from."""
+    for position, values in enumerate(rows.columns):
+        if pa.types.is_dictionary(values.type) and any(
+            len(chunk.dictionary) > len(chunk) for chunk in values.chunks
+        ):
+            own = compact(whole(values))
+            rows = rows.set_column(position, rows.field(position).with_type(own.type), own)
+    return rows
+
+
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Return a column as one array. Unlike `combine_chunks`, it copies only if it must."""
     if not isinstance(column, pa.ChunkedArray):

@@ -19,7 +19,7 @@ from aqlib.errors import InputError
 from aqlib.io import atomic
 from aqlib.io.fingerprints import digest
 from aqlib.parallel import map_batches
-from aqlib.store.encoded import constant
+from aqlib.store.encoded import constant, without_others_text
 from aqlib.store.frames import plain_schema
 from aqlib.store.groups import Groups
 from aqlib.store.keys import key_codes
@@ -202,7 +202,7 @@ def _write_file(rows: pa.Table, path: Path) -> str:
     whole = [f.name for f in rows.schema if f.type == pa.int64() or pa.types.is_timestamp(f.type)]
     sink = pa.BufferOutputStream()  # Straight to a file, each page would be a write of its own.
     pq.write_table(
-        _without_unused_text(rows),
+        without_others_text(rows),
         sink,
         row_group_size=rows_in_a_group(rows),
         compression="snappy",
@@ -216,17 +216,6 @@ def _write_file(rows: pa.Table, path: Path) -> str:
     content = memoryview(sink.getvalue())
     path.write_bytes(content)
     return digest(content)
-
-
-def _without_unused_text(rows: pa.Table) -> pa.Table:
-    """Keep a small partition from carrying the dictionary of all the others."""
-    for position, (field, values) in enumerate(zip(rows.schema, rows.columns, strict=True)):
-        if pa.types.is_dictionary(field.type) and any(
-            len(chunk.dictionary) > len(chunk) for chunk in values.chunks
-        ):
-            plain = field.with_type(field.type.value_type)
-            rows = rows.set_column(position, plain, values.cast(plain.type))
-    return rows
 
 
 def _write_manifest(folder: Path, schema: pa.Schema, files: list[Any], **more: Any) -> None:

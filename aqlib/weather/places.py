@@ -21,6 +21,20 @@ def haversine_km(lat: Any, lon: Any, other_lat: Any, other_lon: Any) -> Any:
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(half_chord, 1))
 
 
+def nearby_km(
+    lat: float, lon: float, other_lat: np.ndarray, other_lon: np.ndarray, limit_km: float
+) -> np.ndarray:
+    """Like `haversine_km`, but quick: where latitude alone shows over the limit, give infinity.
+
+    >>> nearby_km(0, 0, np.array([0, 9, np.nan]), np.array([1, 0, np.nan]), 200).round()
+    array([111.,  inf,  nan])
+    """
+    distances = np.where(np.isnan(other_lat + other_lon + (lat + lon)), np.nan, np.inf)
+    near = np.flatnonzero(abs(other_lat - lat) <= np.degrees(limit_km / EARTH_RADIUS_KM) + 1e-9)
+    distances[near] = haversine_km(lat, lon, other_lat[near], other_lon[near])
+    return distances
+
+
 def is_on_earth(lat: Any, lon: Any) -> Any:
     """Tell whether coordinates are usable. Agencies write 0, 0 for unknown."""
     return (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))

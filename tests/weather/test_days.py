@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aqlib import weather
+from aqlib.weather.places import nearby_km
 
 
 def hours(start, **columns):
@@ -67,3 +68,12 @@ def test_haversine_by_hand():
     # A quarter of a great circle of radius 6371.0088 km; and one degree, across the date line.
     assert weather.haversine_km(0, 0, 90, 0) == pytest.approx(10007.557, abs=0.001)
     assert weather.haversine_km(0, 179.5, 0, -179.5) == pytest.approx(111.195, abs=0.001)
+
+
+def test_the_quick_distances_miss_nothing_within_the_limit():
+    random = np.random.default_rng(0)
+    lat, lon = random.uniform(86, 90, 300), random.uniform(-180, 180, 300)
+    lat[:5], lon[3:8] = np.nan, np.nan
+    for here in zip(lat, lon, strict=True):
+        full, quick = weather.haversine_km(*here, lat, lon), nearby_km(*here, lat, lon, 100)
+        np.testing.assert_array_equal(np.minimum(quick, 100), np.minimum(full, 100))

@@ -11,7 +11,7 @@ from aqlib.air.ingest.durations import infer_durations
 from aqlib.air.ingest.plausibility import wrong_scale
 from aqlib.aqs.codes import DAY
 from aqlib.aqs.formats import ROW_SCHEMA
-from aqlib.store.encoded import combinations, look_up
+from aqlib.store.encoded import combinations, look_up, without_others_text
 from aqlib.store.groups import Groups
 from aqlib.store.keys import key_codes
 
@@ -34,6 +34,7 @@ class Combined:
 def combine(blocks: Sequence[pa.Table], reject_implausible: bool = False) -> Combined:
     """Merge the blocks that hold one batch."""
     rows = pa.concat_tables(blocks, promote_options="default").unify_dictionaries().combine_chunks()
+    rows = without_others_text(rows)
     is_wrong = wrong_scale(rows, reject_implausible)
     monitors, seconds = key_codes(rows, MONITOR), rows["datetime"].to_numpy().view(np.int64)
     order = (keys := _sortable(monitors, seconds)).argsort(kind="stable")

@@ -29,7 +29,7 @@ def county_name(aqsid: str, facts: Facts) -> str | None:
 
 
 def label(rows: pa.Table, facts: Facts) -> pa.Table:
-    """Return the columns of pollutant_observations."""
+    """Return the columns of pollutant_observations, not yet in its types."""
     site_of, sites = combinations(rows["aqsid"])
     code_of, codes = combinations(rows["parameter_code"])
     day, second = np.divmod(rows["datetime"].to_numpy().view(np.int64), 86_400)
@@ -52,4 +52,4 @@ def label(rows: pa.Table, facts: Facts) -> pa.Table:
         name: added[name] if name in added else optional(rows, name)
         for name in POLLUTANT_OBSERVATIONS.names
     }
-    return POLLUTANT_OBSERVATIONS.conform(pa.table(columns))
+    return pa.table(columns)

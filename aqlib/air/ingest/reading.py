@@ -144,4 +144,4 @@ def _batches(
 
 
 def _unique_rows(facts: Facts, reject: bool, blocks: list[pa.Table]) -> pa.Table:
-    return label(combine(blocks, reject).rows, facts)
+    return POLLUTANT_OBSERVATIONS.conform(label(combine(blocks, reject).rows, facts))

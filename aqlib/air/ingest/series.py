@@ -11,19 +11,19 @@ from aqlib.store.keys import key_codes
 
 
 def describe_series(observations: pa.Table) -> pa.Table:
-    """Summarise one batch of pollutant_observations as rows of air_series."""
+    """Summarise one labelled batch as rows of air_series."""
     monitors = key_codes(observations, MONITOR)
     series = Groups(monitors)
     values = observations["value"].to_numpy()
     stamps = observations["datetime"].to_numpy()
-    hours = stamps.view(np.int64) / 3.6e9
+    seconds, position = stamps.view(np.int64), np.arange(len(stamps))
     has_value = ~np.isnan(values)
 
-    latest = np.maximum.accumulate(np.where(has_value | series.is_start, np.arange(len(hours)), 0))
-    gaps = hours - hours[np.roll(latest, 1)]
-    gaps[series.is_start] = 0
-    repeats = Groups(monitors, values, hours - np.arange(len(hours)))
-    stuck = repeats.spread(np.where(values[repeats.starts] != 0, repeats.sizes, 1))
+    latest = np.maximum.accumulate(position * (has_value | series.is_start))
+    gaps = seconds - seconds.take(np.roll(latest, 1))
+    gaps[series.starts] = 0
+    repeats = Groups(monitors, values, seconds - 3600 * position)
+    stuck = np.where(values.take(repeats.starts) != 0, repeats.sizes, 1)
 
     firsts = observations.select([*MONITOR, "year", "pollutant_group", "pollutant_name", "units"])
     firsts = firsts.take(series.starts)
@@ -44,7 +44,9 @@ def describe_series(observations: pa.Table) -> pa.Table:
         "n_negative": series.count(values < 0),
         "n_unusual": series.count(values > series.spread(unusual)),
         "highest": series.max(values),
-        "longest_gap_days": np.floor(series.max(gaps) / 24).astype(np.int64),
-        "longest_repeat_hours": series.max(stuck),
+        "longest_gap_days": series.max(gaps) // 86_400,
+        "longest_repeat_hours": np.maximum.reduceat(
+            stuck, repeats.starts.searchsorted(series.starts)
+        ),
     }
     return pa.table({name: firsts[name] for name in firsts.column_names} | figures)

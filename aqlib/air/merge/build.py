@@ -1,5 +1,6 @@
 """From a workspace's weather files and air tables to the weather notebook's tables."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -60,11 +61,12 @@ def merge_weather(workspace: Workspace) -> Merge:
     stations = stations.astype(dict.fromkeys(["lat", "lon", "utc_offset_hours"], float))
 
     possible = pairing.candidates(sites, stations, settings.max_distance_km)
-    offsets = possible.groupby("station")["utc_offset_hours"].unique().to_dict()
-    work = [
-        StationWork(station, runs, sorted(map(float, offsets.get(station.id, ()))))
-        for station, runs in entries
-    ]
+    offsets: dict[str, set[float]] = defaultdict(set)
+    for name, offset in zip(
+        possible["station"].tolist(), possible["utc_offset_hours"].tolist(), strict=True
+    ):
+        offsets[name].add(offset)
+    work = [StationWork(station, runs, sorted(offsets[station.id])) for station, runs in entries]
     batches = lumps(work, StationWork.n_reports, LEAST_REPORTS_IN_A_BATCH)
     folders = workspace.cache("weather_stations").map(
         staging.stage_stations,

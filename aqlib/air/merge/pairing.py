@@ -1,5 +1,6 @@
 """Choose each site's weather station."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from aqlib import geo
 from aqlib.air.merge.joining import WeatherDays, distinct_days
 from aqlib.io import normalise
-from aqlib.weather.places import haversine_km
+from aqlib.weather.places import nearby_km
 
 NEAREST, COUNTY = "nearest", "county"
 NO_WEATHER = "no weather was given"
@@ -28,17 +29,22 @@ def candidates(sites: pd.DataFrame, stations: pd.DataFrame, max_distance_km: flo
     the ones in the same county. The result has aqsid, utc_offset_hours, station and distance_km.
     """
     ids, lat, lon = (stations[name].to_numpy() for name in ("station", "lat", "lon"))
-    named = np.array([_county_key(name) for name in stations["county_name"]], object)
+    named = np.array([_county_key(name) for name in stations["county_name"]], str)
     inside = _counties_at(lat, lon) if sites["lat"].isna().any() else np.full(len(ids), "")
     states = inside.astype("U2")
+    row_of = {station: row for row, station in enumerate(ids)}
     rows = []
     for site in sites.dropna(subset="utc_offset_hours").to_dict("records"):
         aqsid, county = site["aqsid"], _county_key(site["county_name"])
-        distance = np.where(ids == aqsid, 0.0, haversine_km(site["lat"], site["lon"], lat, lon))
-        # Many states have a county of the same name.
-        is_namesake = (named == county) & bool(county) & ((states == "") | (states == aqsid[:2]))
-        is_in_county = np.isnan(distance) & (is_namesake | (inside == aqsid[:5]))
-        usable = np.flatnonzero((distance <= max_distance_km) | is_in_county)
+        distance = nearby_km(site["lat"], site["lon"], lat, lon, max_distance_km)
+        if aqsid in row_of:
+            distance[row_of[aqsid]] = 0.0
+        is_usable = distance <= max_distance_km
+        if (is_unplaced := np.isnan(distance)).any():
+            # Many states have a county of the same name.
+            is_namesake = (named == county) & ((states == "") | (states == aqsid[:2]))
+            is_usable |= is_unplaced & (is_namesake & bool(county) | (inside == aqsid[:5]))
+        usable = np.flatnonzero(is_usable)
         rows += [
             (aqsid, site["utc_offset_hours"], ids[row], round(distance[row], 3))
             for row in usable[distance[usable].argsort(kind="stable")]
@@ -63,7 +69,9 @@ def pair(
     # The last entry, which the row -1 finds, is for a day without weather.
     present = [~np.isnan(weather.rows[name].to_numpy()) for name in CORE]
     worth = np.append(np.sum(present, axis=0), 0)
-    options = {site: own.to_dict("records") for site, own in possible.groupby("aqsid")}
+    options = defaultdict(list)
+    for option in possible.to_dict("records"):
+        options[option["aqsid"]].append(option)
     every_day = distinct_days(weather.rows["date"].to_numpy())
     choices = []
     for site in sites.to_dict("records"):

@@ -11,7 +11,7 @@ from aqlib.air.merge.site_lists import EPA, SITE_LIST, WORKBOOK
 from aqlib.air.tables.weather import SITE_REGISTRY
 from aqlib.config.weather import SiteSettings
 from aqlib.geo.names import county_facts
-from aqlib.weather.places import haversine_km, is_on_earth, site_offset_hours
+from aqlib.weather.places import haversine_km, is_on_earth, nearby_km, site_offset_hours
 
 SETTINGS, OBSERVATIONS = "settings", "observations"
 # What a user wrote down on purpose corrects what the agencies' files say.
@@ -93,7 +93,7 @@ def _co_located(sites: pd.DataFrame) -> list[str | None]:
     ids, lat, lon = (sites[name].to_numpy() for name in ("aqsid", "lat", "lon"))
     neighbours = []
     for row in range(len(sites)):
-        is_near = haversine_km(lat[row], lon[row], lat, lon) <= CO_LOCATED_KM
+        is_near = nearby_km(lat[row], lon[row], lat, lon, CO_LOCATED_KM) <= CO_LOCATED_KM
         is_near[row] = False
         neighbours.append(";".join(ids[is_near]) or None)
     return neighbours
