@@ -194,7 +194,9 @@ def test_tsi_groups_stand_alone_with_hexadecimal_status_and_no_junk_backscatter(
         )
         return f"T,2024,10,01,00,{minute},00\nD,{mode},1,{scatter}\nY,1,2,3,4,5,6,7,8,{status}\n"
 
-    text = group("00", "NBXX", "0000") + group("01", "NTXX", "0000") + group("02", "NBXX", "000A")
+    text = (
+        group("00", "ＮＢＸＸ", "0000") + group("01", "NTXX", "0000") + group("02", "NBXX", "000A")
+    )
     result = instruments.load(write(text + "T,2024,10,01,00,03,00\nB,1205"))
     np.testing.assert_allclose(result.data["sca_550"], [40, 40, np.nan, np.nan])
     np.testing.assert_allclose(result.data["BG"], [5, np.nan, np.nan, np.nan])

@@ -53,7 +53,7 @@ def read_tsi(document: Document) -> list[Recording]:
         kept = {name: cells for name, cells in rows.columns.items() if name not in RECORDS["Z"]}
         rows = replace(rows, columns=kept)
     values = 1e6 * rows.matrix(RECORDS["D"][2:])
-    modes = pc.utf8_upper(rows.text("Mode"))
+    modes = pc.utf8_upper(pc.utf8_normalize(rows.text("Mode"), "NFKC"))
     is_total_only = pc.match_substring_regex(modes, "^.T").fill_null(False)
     values[3:, np.asarray(is_total_only)] = np.nan
     status = Status.of_text(
