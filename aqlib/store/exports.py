@@ -19,7 +19,7 @@ from aqlib.io.fingerprints import digest
 from aqlib.parallel import map_batches
 from aqlib.provenance import code_fingerprint
 from aqlib.store.encoded import whole
-from aqlib.store.parquet import Piece, Stored, rows_in_a_group
+from aqlib.store.parquet import ROW_GROUP_ROWS, Piece, Stored
 from aqlib.store.table import Rows, Table
 
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
@@ -34,8 +34,8 @@ class _Lines(NamedTuple):
 def write_csv(rows: Rows, path: Path) -> None:
     """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     rows = Table("export", more_columns=True).conform(rows)
-    starts = range(0, len(rows), step := rows_in_a_group(rows))
-    _write(rows.column_names, lambda n: _lines(rows.slice(n, step)), starts, path)
+    starts = range(0, len(rows), ROW_GROUP_ROWS)
+    _write(rows.column_names, lambda n: _lines(rows.slice(n, ROW_GROUP_ROWS)), starts, path)
 
 
 def write_stored_csv(stored: Stored, path: Path, earlier: Path, memory: Path) -> None:

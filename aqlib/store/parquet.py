@@ -26,8 +26,8 @@ from aqlib.store.keys import key_codes
 from aqlib.store.table import Rows, Table, TableError
 
 MANIFEST = "_table.json"
-# Small enough that a filter on one site skips most of a file, and that a few fit in memory.
-ROW_GROUP_ROWS, WIDE_ROW_GROUP_ROWS, WIDE_COLUMNS = 49_152, 24_576, 48
+# Small enough that a filter on one site skips most of a file.
+ROW_GROUP_ROWS = 24_576
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -95,11 +95,6 @@ class Stored:
             for file in manifest["files"]
         ]
         return cls(_decode(manifest["schema"]), manifest["table"]["description"], pieces)
-
-
-def rows_in_a_group(rows: pa.Table) -> int:
-    """Return how many of a table's rows are written, read or exported at a time."""
-    return WIDE_ROW_GROUP_ROWS if rows.num_columns > WIDE_COLUMNS else ROW_GROUP_ROWS
 
 
 def write_part(table: Table, rows: Rows, folder: Path) -> None:
@@ -204,11 +199,11 @@ def _write_file(rows: pa.Table, path: Path) -> str:
     pq.write_table(
         without_others_text(rows),
         sink,
-        row_group_size=rows_in_a_group(rows),
+        row_group_size=ROW_GROUP_ROWS,
         compression="snappy",
         use_dictionary=repeated,
         column_encoding=dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
-        write_batch_size=ROW_GROUP_ROWS,
+        write_batch_size=32_768,
         # Enough for filters to skip row groups; on every column they slow the write by a third.
         write_statistics=rows.column_names[:4],
         store_schema=False,
