@@ -38,6 +38,7 @@ TASKS: dict[str, tuple[str, Callable[[pd.DataFrame], object]]] = {
 }
 R_PROGRAM = """
 suppressMessages(library(openair))
+pdf(NULL)  # Otherwise R leaves its plots in the working folder.
 d <- read.csv(commandArgs(TRUE)[1])
 d$date <- as.POSIXct(d$date, tz = "GMT")
 work <- function() suppressMessages({call})
