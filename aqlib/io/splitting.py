@@ -14,8 +14,6 @@ from aqlib.store.groups import Groups
 REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 FLOAT = pa.float64()
 ROWS_IN_A_LONG_RUN = 16
-# Arrow's own list has entries that start like numbers, so ruling them out takes longer.
-MISSING_FLOATS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 
 
 def split_block(
@@ -47,7 +45,6 @@ def split_block(
                 column_types={**types, **dict.fromkeys(steady, pa.string())},
                 include_columns=[*types],
                 check_utf8=False,
-                null_values=MISSING_FLOATS,
             ),
         ).combine_chunks()
     except pa.ArrowInvalid:

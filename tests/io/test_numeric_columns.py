@@ -19,3 +19,12 @@ def test_numeric_columns_read_alike_whether_or_not_they_are_plain(tmp_path, text
     np.testing.assert_array_equal(cells.numbers("a"), [1.5, np.nan])
     np.testing.assert_array_equal(cells.numbers("b"), [np.nan, 2])
     assert cells.clock("time").astype(int).tolist() == [0, 13 * 3600 + 5]
+
+
+@pytest.mark.parametrize("cell", ["1.#IND", "-1.#QNAN", "#NA"])
+def test_a_windows_programs_not_a_number_is_missing(tmp_path, cell):
+    (tmp_path / "table.csv").write_text(f"n,a\n1,1.5\n2,{cell}\n")
+    (source,) = io.discover(tmp_path)
+    header = io.find_header(source, {"n": [], "a": []}, ["n"])
+    (cells,) = io.read_cells(source, header, numeric=["a"])
+    np.testing.assert_array_equal(cells.numbers("a"), [1.5, np.nan])
