@@ -71,3 +71,16 @@ def test_hours_give_epa_s_own_daily_summaries(reference):
     assert (
         len(air.read([hours, summaries])) == len(air.read(hours)) + len(air.read(summaries)) - 268
     )
+
+
+def test_a_voided_hour_in_a_frame_needs_no_unit():
+    hours = pd.DataFrame(
+        {
+            "aqsid": "480290052",
+            "parameter_code": "44201",
+            "datetime": pd.date_range("2020-01-01", periods=2, freq="h"),
+            "value": [0.03, None],
+            "units": ["ppm", None],
+        }
+    )
+    assert air.daily(hours)[["mean", "n_hours", "units"]].to_numpy().tolist() == [[0.03, 1, "ppm"]]

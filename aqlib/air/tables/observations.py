@@ -47,7 +47,7 @@ POLLUTANT_OBSERVATIONS = Table(
         ),
         Column("null_code", "text", "The AQS code that says why there is no value"),
         Column("is_regulatory", "bool", "False for preliminary data, as AirNow's", required=True),
-        Column("source_units", "text", "The unit that the file gave", required=True),
+        Column("source_units", "text", "The unit that the file gave"),
         Column("data_source", "text", "EPA, TCEQ, AirNow, OpenAQ or user", required=True),
         Column("source_file", "text", "The raw file that the row was taken from", required=True),
         POLLUTANT_NAME,
