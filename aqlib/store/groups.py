@@ -52,3 +52,13 @@ class Groups:
     def max(self, values: np.ndarray) -> np.ndarray:
         """Return each group's greatest value, skipping NaN."""
         return np.fmax.reduceat(values, self.starts)
+
+
+def distinct_integers(values: np.ndarray) -> np.ndarray:
+    """Like `np.unique`, but stretches that are each in order only have to be merged.
+
+    >>> distinct_integers(np.array([1, 3, -2, 3]))
+    array([-2,  1,  3])
+    """
+    ordered = np.sort(values, kind="stable")
+    return ordered[Groups(ordered).starts]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aqlib.air.tables.weather import DAILY_WEATHER
-from aqlib.store.groups import Groups
+from aqlib.store.groups import distinct_integers
 from aqlib.store.table import ARROW_TYPES
 
 DAYS_SCHEMA = pa.schema(
@@ -56,9 +56,8 @@ def days_by_site(batches: Iterable[pa.Table]) -> dict[str, np.ndarray]:
 
 
 def distinct_days(dates: np.ndarray) -> np.ndarray:
-    """Like `np.unique`, but many times faster on stretches that are each in order."""
-    ordered = np.sort(dates.view(np.int64), kind="stable")
-    return ordered[Groups(ordered).starts].view(dates.dtype)
+    """Return each date once, in order."""
+    return distinct_integers(dates.view(np.int64)).view(dates.dtype)
 
 
 def with_weather(daily: pa.Table, paired: pd.DataFrame, weather: WeatherDays) -> pa.Table:

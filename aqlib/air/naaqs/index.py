@@ -17,6 +17,7 @@ from aqlib.air.tables.naaqs import AQI_DAILY
 from aqlib.aqi_categories import CATEGORIES, HIGHEST, category_number
 from aqlib.errors import InputError, did_you_mean
 from aqlib.store.frames import to_frame
+from aqlib.store.groups import distinct_integers
 
 # Steps per unit, the first band's category and lowest step, and the highest step of each band.
 BREAKPOINTS = {
@@ -81,9 +82,7 @@ def daily_index(days: Days) -> pd.DataFrame:
             has_index = ~np.isnan(index)
             places[column] = place[has_index] + (1 << 31)  # Days before 1970 are negative.
             scores[column] = score[has_index].astype(np.int32)
-    # The places come in sorted runs, which a stable sort only has to merge.
-    ordered = np.sort(np.concatenate(places), kind="stable")
-    distinct = ordered[np.diff(ordered, prepend=-1) != 0]
+    distinct = distinct_integers(np.concatenate(places))
     best = np.full((len(_NAMES), len(distinct)), -1, np.int32)
     for highest, place, score in zip(best, places, scores, strict=True):
         np.maximum.at(highest, np.searchsorted(distinct, place), score)
