@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from aqlib.io import limits
+from aqlib.io.folding import Folded, fold
 from aqlib.store.encoded import constant
 from aqlib.store.groups import Groups
 
@@ -27,6 +28,38 @@ def split_block(
 
     Naming the `steady` fields changes nothing but the speed.
     """
+    folded = fold(block, delimiter, width)
+    table = folded and _split_folded(folded, delimiter, width, types, steady)
+    return table or _split_lines(block, delimiter, range(width), types, steady)
+
+
+def _split_folded(
+    folded: Folded,
+    delimiter: str,
+    width: int,
+    types: Mapping[str, pa.DataType],
+    steady: Collection[str],
+) -> pa.Table | None:
+    inner = {name: kind for name, kind in types.items() if int(name) in folded.middle_fields}
+    outer = {name: kind for name, kind in types.items() if name not in inner}
+    middles = _split_lines(
+        folded.middles, delimiter, folded.middle_fields, inner, inner.keys() & steady
+    )
+    firsts = _split_lines(folded.firsts, delimiter, range(width), outer, ())
+    if middles is None or firsts is None:
+        return None
+    run_of_line = np.arange(len(firsts), dtype=np.int32).repeat(folded.run_sizes)
+    ends = pc.take(firsts, run_of_line, boundscheck=False)
+    return pa.table({name: (middles if name in inner else ends)[name] for name in types})
+
+
+def _split_lines(
+    block: bytes,
+    delimiter: str,
+    fields: range,
+    types: Mapping[str, pa.DataType],
+    steady: Collection[str],
+) -> pa.Table | None:
     has_quotes = b'"' in block
     # A full block of floats parses a third faster in pieces that fit the processor's cache.
     is_in_pieces = FLOAT in types.values() and len(block) > 7 * limits.MB
@@ -34,8 +67,10 @@ def split_block(
         table = arrow_csv.read_csv(
             pa.BufferReader(block),
             arrow_csv.ReadOptions(
-                column_names=[str(field) for field in range(width)],
-                block_size=max(limits.MB // 2, 256 * width) if is_in_pieces else len(block) + 1,
+                column_names=[str(field) for field in fields],
+                block_size=max(limits.MB // 2, 256 * len(fields))
+                if is_in_pieces
+                else len(block) + 1,
                 use_threads=False,
             ),
             arrow_csv.ParseOptions(

@@ -1,0 +1,119 @@
+"""Take the fields that line after line begins and ends with out of a block, to split them once.
+
+A monitoring file spends most of its bytes on repeating a site's codes and names.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Looking for a shorter run of lines costs more than splitting them.
+SHORTEST_RUN_BYTES = 48 * 1024
+PAIRS_COMPARED, PAIRS_THAT_MAY_DIFFER = 8, 2
+LINES_AT_ONCE = 8192
+
+
+@dataclass(frozen=True)
+class Folded:
+    """A block as runs of lines that differ only in their middle fields."""
+
+    middle_fields: range
+    middles: bytes
+    """Those fields of every line, as lines of their own."""
+    firsts: bytes
+    """The whole first line of each run."""
+    run_sizes: list[int]
+
+
+def fold(block: bytes, delimiter: str, width: int) -> Folded | None:
+    """Fold a block of lines with `width` fields; None if that would gain little or is unsafe."""
+    if len(block) < 2 * PAIRS_COMPARED * SHORTEST_RUN_BYTES or not block.endswith(b"\n"):
+        return None
+    middle = _changing_fields(block, delimiter, width)
+    if not 0 < len(middle) <= width * 2 // 3:
+        return None
+    content = np.frombuffer(block, np.uint8)
+    edges = np.concatenate([[0], np.flatnonzero(content == 10) + 1])
+    lines = _stretches(block, edges)
+    # In any other line, a quote left open swallows a line end, which shows in the count of rows.
+    if not _fields(lines[-1].as_py(), delimiter, width):
+        return None
+    starts, stops = edges[:-1].copy(), edges[1:].copy()
+    firsts: list[bytes] = []
+    sizes, start = [], 0
+    while start < len(lines):
+        firsts.append(lines[start].as_py())
+        fields = _fields(firsts[-1], delimiter, width)
+        if not fields or len(firsts) > len(block) // SHORTEST_RUN_BYTES + 1:
+            return None
+        head = b"".join(fields[: middle.start])
+        tail = fields[middle.stop - 1][-1:] + b"".join(fields[middle.stop :])
+        if middle.stop == width:
+            tail = b"\r\n" if firsts[-1].endswith(b"\r\n") else b"\n"
+        sizes.append(_count_alike(lines[start:], head, tail))
+        run = slice(start, start := start + sizes[-1])
+        starts[run] += len(head)
+        stops[run] -= len(tail) - 1  # The tail's first byte stays, to become the line end.
+    middles = _as_lines(block, starts, stops)
+    return Folded(middle, middles, b"".join(firsts), sizes) if middles else None
+
+
+def _changing_fields(block: bytes, delimiter: str, width: int) -> range:
+    """Guess, from a few pairs of lines, the first and last fields that do not stay the same."""
+    n_differing = np.zeros(width, int)
+    for pair in range(PAIRS_COMPARED):
+        place = len(block) * pair // PAIRS_COMPARED
+        one, other = (
+            _fields(_line_after(block, place + ahead), delimiter, width)
+            for ahead in (0, SHORTEST_RUN_BYTES)
+        )
+        if not (one and other):
+            return range(0)
+        n_differing += [a != b for a, b in zip(one, other, strict=True)]
+    changing = np.flatnonzero(n_differing > PAIRS_THAT_MAY_DIFFER)
+    return range(changing[0], changing[-1] + 1) if len(changing) else range(0)
+
+
+def _line_after(block: bytes, place: int) -> bytes:
+    start = block.find(b"\n", place) + 1
+    return block[start : block.find(b"\n", start) + 1]
+
+
+def _fields(line: bytes, delimiter: str, width: int) -> list[bytes]:
+    """Return a flawless line's fields as written, each with the delimiter or line end after it."""
+    mark = re.escape(delimiter.encode())
+    field = rb'(?:"(?:[^"\r]++|"")*+"|[^"\r\n%b]*+)' % mark
+    if not re.fullmatch(rb"(?:%b%b){%d}%b\r?\n" % (field, mark, width - 1, field), line):
+        return []
+    return re.findall(rb"%b(?:%b|\r?\n)" % (field, mark), line)
+
+
+def _count_alike(lines: pa.Array, head: bytes, tail: bytes) -> int:
+    """Count the lines until one does not begin with `head` and end with `tail`."""
+    for start in range(0, len(lines), LINES_AT_ONCE):
+        some = lines[start : start + LINES_AT_ONCE]
+        is_alike = pc.and_(pc.starts_with(some, head), pc.ends_with(some, tail))
+        if is_alike.false_count:
+            return start + int(is_alike.to_numpy(zero_copy_only=False).argmin())
+    return len(lines)
+
+
+def _as_lines(block: bytes, starts: np.ndarray, stops: np.ndarray) -> bytes:
+    """Join stretches, making each one's last byte a line end. Give nothing unless all are lines."""
+    lengths = stops - starts
+    if lengths.min() < 2:
+        return b""
+    with_gaps = _stretches(block, np.column_stack([starts, stops]).ravel())
+    joined = with_gaps.take(np.arange(0, len(with_gaps), 2)).buffers()[2]
+    text = np.frombuffer(joined, np.uint8, lengths.sum())
+    text[lengths.cumsum() - 1] = 10
+    lines = text.tobytes()
+    return b"" if b"\r" in lines else lines
+
+
+def _stretches(block: bytes, edges: np.ndarray) -> pa.Array:
+    buffers = [None, pa.py_buffer(edges), pa.py_buffer(block)]
+    return pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
