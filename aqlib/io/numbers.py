@@ -7,7 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "н/д")
+MISSING_WORDS = (
+    *("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "н/д"),
+    # As C libraries and old Windows programs print them.
+    *("-nan", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "#na", "#n/a n/a"),
+)
 SENTINELS = (-999.0, -9999.0, -99999.0, -999.9, -999.99, -9999.9)
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 SCIENTIFIC = r"(\d)[.,]?(\d*)[eE]\+(\d\d?)"

@@ -15,6 +15,9 @@ from aqlib.store.groups import Groups
 REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 FLOAT = pa.float64()
 ROWS_IN_A_LONG_RUN = 16
+# A block with another of the missing words is read as text. One that starts as a number does would
+# slow every cell.
+COMMONLY_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 
 
 def split_block(
@@ -80,6 +83,7 @@ def _split_lines(
                 column_types={**types, **dict.fromkeys(steady, pa.string())},
                 include_columns=[*types],
                 check_utf8=False,
+                null_values=COMMONLY_MISSING,
             ),
         ).combine_chunks()
     except pa.ArrowInvalid:

@@ -21,10 +21,11 @@ def test_numeric_columns_read_alike_whether_or_not_they_are_plain(tmp_path, text
     assert cells.clock("time").astype(int).tolist() == [0, 13 * 3600 + 5]
 
 
-@pytest.mark.parametrize("cell", ["1.#IND", "-1.#QNAN", "#NA"])
-def test_a_windows_programs_not_a_number_is_missing(tmp_path, cell):
+@pytest.mark.parametrize("numeric", [["a"], []])
+@pytest.mark.parametrize("cell", ["1.#IND", "-1.#QNAN", "#NA", "-nan", "NA", "None"])
+def test_each_spelling_of_not_a_number_is_missing(tmp_path, cell, numeric):
     (tmp_path / "table.csv").write_text(f"n,a\n1,1.5\n2,{cell}\n")
     (source,) = io.discover(tmp_path)
     header = io.find_header(source, {"n": [], "a": []}, ["n"])
-    (cells,) = io.read_cells(source, header, numeric=["a"])
+    (cells,) = io.read_cells(source, header, numeric=numeric)
     np.testing.assert_array_equal(cells.numbers("a"), [1.5, np.nan])
