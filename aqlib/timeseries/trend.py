@@ -24,6 +24,8 @@ FEWEST_FOR_INTERVAL = 6
 _MOST_POINTS = 5000
 # A long series is resampled on this many of its pairs, which widens its interval very slightly.
 _MOST_RESAMPLED_PAIRS = 10_000
+# Few enough to stay in the processor's cache.
+_SLOPES_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -200,11 +202,14 @@ def _resampled_slopes(
     n = len(residuals)
     block = _block_length(residuals)
     noise = residuals.astype(np.float32)[_block_positions(n, size, block, seed)]
-    slopes = noise.take(later, axis=1) - noise.take(earlier, axis=1)
-    slopes /= apart.astype(np.float32)
-    # NumPy's vectorised sort is several times faster than the selection that its median uses.
-    slopes.sort(axis=1)
-    medians = (slopes[:, len(apart) // 2] + slopes[:, (len(apart) - 1) // 2]) / 2
+    medians, apart = np.empty(RESAMPLES, np.float32), apart.astype(np.float32)
+    at_once = _SLOPES_AT_ONCE // len(apart)
+    for start in range(0, RESAMPLES, at_once):
+        some = slice(start, start + at_once)
+        slopes = (noise[some].take(later, axis=1) - noise[some].take(earlier, axis=1)) / apart
+        # NumPy's vectorised sort is several times faster than the selection that its median uses.
+        slopes.sort(axis=1)
+        medians[some] = (slopes[:, len(apart) // 2] + slopes[:, (len(apart) - 1) // 2]) / 2
     # Fitting a level and a slope takes two blocks' worth of the slow noise out of the residuals,
     # and joining blocks at random loses about as much again.
     return np.asarray(medians * np.sqrt(n / max(n - 4 * block, n / 4)), np.float64)
