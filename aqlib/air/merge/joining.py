@@ -27,14 +27,16 @@ class WeatherDays:
     """Each run's first row and its dates."""
 
     @classmethod
-    def of(cls, tables: Mapping[tuple[str, float], pa.Table]) -> "WeatherDays":
-        """Gather tables of DAYS_SCHEMA."""
-        runs, start = {}, 0
-        for key, table in tables.items():
-            runs[key] = (start, table["date"].to_numpy())
-            start += table.num_rows
-        rows = pa.concat_tables([DAYS_SCHEMA.empty_table(), *tables.values()])
-        return cls(rows.combine_chunks(), runs)
+    def of(
+        cls, tables: Iterable[pa.Table], places: Iterable[tuple[str, float, int]]
+    ) -> "WeatherDays":
+        """Gather tables of DAYS_SCHEMA, given the station, offset and length of each run."""
+        rows = pa.concat_tables([DAYS_SCHEMA.empty_table(), *tables]).combine_chunks()
+        dates, runs, start = rows["date"].to_numpy(), {}, 0
+        for station, offset, n_days in places:
+            runs[station, offset] = (start, dates[start : start + n_days])
+            start += n_days
+        return cls(rows, runs)
 
     def find(self, station: str, utc_offset_hours: float, dates: np.ndarray) -> np.ndarray:
         """Return the row for each date; -1 where there is none."""

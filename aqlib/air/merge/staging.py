@@ -140,9 +140,10 @@ def stage_stations(work: Sequence[StationWork], folder: Path, settings: WeatherS
     with pa.ipc.new_file(str(folder / DAYS), DAYS_SCHEMA) as writer:
         for offset in sorted({offset for each in work for offset in each.offsets}):
             served = [number for number, each in enumerate(work) if offset in each.offsets]
-            for days in day_rows([hours[n] for n in served], offset, settings.min_day_capture):
-                writer.write_batch(days)
-            places += [(work[number].station.id, offset) for number in served]
+            days, counts = day_rows([hours[n] for n in served], offset, settings.min_day_capture)
+            writer.write_batch(days)
+            for number, count in zip(served, counts, strict=True):
+                places.append((work[number].station.id, offset, count))
     (folder / PLACES).write_text(json.dumps(places), encoding="utf-8")
 
 
@@ -153,12 +154,11 @@ def load_accounts(folder: Path) -> list[dict[str, Any]]:
 
 def load_days(folders: Iterable[Path]) -> WeatherDays:
     """Return the days that `stage_stations` made."""
-    tables = {}
+    tables, places = [], []
     for folder in dict.fromkeys(folders):
-        days = pa.ipc.open_file((folder / DAYS).read_bytes())
-        for number, (station, offset) in enumerate(json.loads((folder / PLACES).read_bytes())):
-            tables[station, offset] = pa.table(days.get_batch(number))
-    return WeatherDays.of(tables)
+        tables.append(pa.ipc.open_file((folder / DAYS).read_bytes()).read_all())
+        places += json.loads((folder / PLACES).read_bytes())
+    return WeatherDays.of(tables, places)
 
 
 def stage_join(work: JoinWork, folder: Path) -> None:

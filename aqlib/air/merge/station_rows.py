@@ -1,7 +1,6 @@
 """Several stations' hours as rows of hours and of days. Together, small stations cost little."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -44,13 +43,12 @@ def hourly_rows(stations: Sequence[Station], hours: Sequence[Hours]) -> pa.Table
 
 def day_rows(
     hours: Sequence[Hours], utc_offset_hours: float, min_capture: float
-) -> Iterator[pa.RecordBatch]:
-    """Yield each station's days, as DAYS_SCHEMA."""
+) -> tuple[pa.RecordBatch, list[int]]:
+    """Return the stations' days end to end as DAYS_SCHEMA, and how many each has."""
     together, owner = Hours.end_to_end(hours)
     local = local_time(together.time, utc_offset_hours)
     owner, days = days_of(local, together.values, owner, min_capture)
     days["date"] = days["date"].astype("datetime64[D]")
     columns = [pa.array(days[name], from_pandas=True) for name in DAYS_SCHEMA.names]
-    rows = pa.record_batch(columns, schema=DAYS_SCHEMA)
-    for start, end in pairwise(owner.searchsorted(np.arange(len(hours) + 1))):
-        yield rows[start:end]
+    counts = np.bincount(owner, minlength=len(hours)).tolist()
+    return pa.record_batch(columns, schema=DAYS_SCHEMA), counts
