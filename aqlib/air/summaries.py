@@ -1,5 +1,6 @@
 """Daily and monthly statistics by site and parameter, under the 75% rule."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +26,7 @@ from aqlib.store.table import Rows
 SERIES = ["aqsid", "parameter_code"]
 LABELS = [*SERIES, "pollutant_name", "pollutant_group", "county_name", "site_name", "units"]
 NUMBERS = ["poc", "datetime", "value", "duration_minutes", "n_values", "day_mean", "is_regulatory"]
-DAYS, STATE = "days.arrow", "state.txt"
+DAYS, STATES = "days.arrow", "states.json"
 LEAST_PART_BYTES = 1 << 20
 MINUTES_THAT_MAKE_AN_HOUR = 45
 OZONE_WINDOWS = 17
@@ -50,14 +51,13 @@ def summaries_of_store(
     are redone.
     """
     folders = years.map(_cache_days, pieces, [(p.partition, p.stamp) for p in pieces], min_fraction)
-    groups: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    groups: dict[str, list[Path]] = defaultdict(list)
     for piece, folder in zip(pieces, folders, strict=True):
-        state = (folder / STATE).read_text(encoding="utf-8")
-        groups[piece.partition["pollutant_group"]][state].append(folder)
+        groups[piece.partition["pollutant_group"]].append(folder)
     ordered = [
         [folder for years in states for folder in years]
         for _, group in sorted(groups.items())
-        for states in lumps(map(group.__getitem__, sorted(group)), _bytes_of, LEAST_PART_BYTES)
+        for states in lumps(_by_shared_states(group), _bytes_of, LEAST_PART_BYTES)
     ]
     stamps = [[folder.name for folder in batch] for batch in ordered]
     return Parts(records.map(_write_summaries, ordered, stamps, min_fraction))
@@ -96,7 +96,22 @@ def _cache_days(piece: Piece, folder: Path, min_fraction: float) -> None:
     text = [name for name in (*LABELS, "statistic") if name not in piece.partition]
     rows = piece.read([*LABELS, "statistic", *NUMBERS], encoded=text)
     feather.write_feather(_days(rows, min_fraction), folder / DAYS, "uncompressed")
-    (folder / STATE).write_text(rows["aqsid"][0].as_py()[:2], encoding="utf-8")
+    first_and_last = [rows["aqsid"][row].as_py()[:2] for row in (0, -1)]
+    (folder / STATES).write_text(json.dumps(first_and_last), encoding="utf-8")
+
+
+def _by_shared_states(years: Sequence[Path]) -> list[list[Path]]:
+    """Gather the years whose ranges of states overlap, so that no site is in two parts."""
+    gathered: list[list[Path]] = []
+    reach = ""
+    states = {year: json.loads((year / STATES).read_bytes()) for year in years}
+    for year in sorted(years, key=states.__getitem__):
+        first, last = states[year]
+        if first > reach:
+            gathered.append([])
+        gathered[-1].append(year)
+        reach = max(reach, last)
+    return gathered
 
 
 def _bytes_of(years: Sequence[Path]) -> int:

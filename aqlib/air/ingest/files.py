@@ -6,23 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-import numpy as np
 import pyarrow as pa
 
 from aqlib import aqs
 from aqlib.air.companions import companion_kind
 from aqlib.air.ingest.plausibility import in_standard_units
 from aqlib.aqs.codes import name_key
-from aqlib.aqs.parameters import parameter
 from aqlib.config.air import AirSettings
 from aqlib.errors import InputError
 from aqlib.io.sources import Source
-from aqlib.store.encoded import combinations, constant, look_up, tally
-from aqlib.store.groups import Groups
+from aqlib.store.encoded import constant, look_up, tally
 
 Status = Literal["read", "companion", "ignored", "unknown", "failed"]
-# A pollutant group, a year and a state: rows that can repeat each other are in the same batch.
-BatchKey = tuple[str, int, str]
 
 
 @dataclass(frozen=True)
@@ -94,37 +89,6 @@ def read_file(source: Source, reading: Reading, report: FileReport) -> Iterator[
     report.named_sites = sorted(site for site in sites if not site.isdecimal())
     report.rejected = dict(+rejected)
     report.facts = [(*key, count) for key, count in facts.items()]
-
-
-def group_and_state(parameter_code: str, aqsid: str) -> tuple[str, str]:
-    """Return what a series' batches have in common."""
-    return parameter(parameter_code).group, aqsid[:2]
-
-
-def split_into_batches(rows: pa.Table) -> Iterator[tuple[BatchKey, pa.Table]]:
-    """Cut a block into slices of one batch each, keeping the rows' order within a batch."""
-    rows = rows.combine_chunks()
-    series, distinct = combinations(rows["parameter_code"], rows["aqsid"])
-    places = [group_and_state(code, site) for code, site in distinct]
-    names = sorted(set(places))
-    seconds = rows["datetime"].to_numpy().view(np.int64)
-    first, last = (np.datetime64(int(edge), "s") for edge in (seconds.min(), seconds.max()))
-    years = np.arange(first.astype("datetime64[Y]"), last.astype("datetime64[Y]") + 1)
-    runs = Groups(series, seconds // 86_400)
-    keys = np.array([names.index(place) for place in places]).take(series[runs.starts]) * len(years)
-    new_years = years.astype("datetime64[s]").view(np.int64)
-    keys += np.searchsorted(new_years, seconds[runs.starts], "right") - 1
-    sizes = runs.sizes
-    if len(Groups(keys)) > 4 * len(np.unique(keys)):
-        # Batches take turns often, so gather their rows. The narrowest type gets a radix sort.
-        narrow = runs.spread(keys.astype(np.min_scalar_type(keys.max())))
-        rows, order = rows.take(narrow.argsort(kind="stable")), keys.argsort()
-        keys, sizes = keys[order], sizes[order]
-    slices, start = Groups(keys), 0
-    for key, size in zip(keys[slices.starts], np.add.reduceat(sizes, slices.starts), strict=True):
-        group, state = names[key // len(years)]
-        yield (group, years[key % len(years)].item().year, state), rows.slice(start, size)
-        start += size
 
 
 def excuse_other_sheets(

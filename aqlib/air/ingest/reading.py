@@ -11,15 +11,14 @@ import pandas as pd
 import pyarrow as pa
 
 from aqlib.air.frames import checked_observations
+from aqlib.air.ingest.batching import BatchKey, join_small_states, split_into_batches
 from aqlib.air.ingest.combining import combine
 from aqlib.air.ingest.files import (
-    BatchKey,
     FileReport,
     Reading,
     excuse_other_sheets,
     read_file,
     resolve_facts,
-    split_into_batches,
 )
 from aqlib.air.ingest.labelling import Facts, label
 from aqlib.air.ingest.plausibility import in_standard_units
@@ -135,11 +134,11 @@ def _read_whole(reading: Reading, source: Source) -> tuple[FileReport, list[pa.T
 def _batches(
     blocks: Iterable[pa.Table], facts: Facts, reject: bool, executor: Executor | None
 ) -> Iterator[pa.Table]:
+    slices = [s for block in blocks for s in split_into_batches(block) if s.key[0] != WEATHER]
+    joined = join_small_states((key, len(rows)) for key, rows, _ in slices)
     batches: dict[BatchKey, list[pa.Table]] = defaultdict(list)
-    for block in blocks:
-        for key, rows in split_into_batches(block):
-            if key[0] != WEATHER:
-                batches[key].append(rows)
+    for key, rows, _ in slices:
+        batches[joined[key]].append(rows)
     return map_batches(partial(_unique_rows, facts, reject), batches.values(), executor)
 
 

@@ -13,16 +13,14 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import feather
 
+from aqlib.air.ingest.batching import BatchKey, join_small_states, split_into_batches
 from aqlib.air.ingest.combining import combine
 from aqlib.air.ingest.files import (
-    BatchKey,
     FileReport,
     Reading,
     excuse_other_sheets,
-    group_and_state,
     read_file,
     resolve_facts,
-    split_into_batches,
 )
 from aqlib.air.ingest.inventory import file_table, site_table
 from aqlib.air.ingest.labelling import Facts, label
@@ -33,7 +31,6 @@ from aqlib.config.air import AirSettings
 from aqlib.errors import InputError
 from aqlib.io.sources import Source
 from aqlib.store.cache import Cache
-from aqlib.store.encoded import tally
 from aqlib.store.frames import to_frame
 from aqlib.store.parquet import Parts, write_part
 
@@ -113,25 +110,24 @@ def _parse(source: Source, folder: Path, reading: Reading) -> None:
     report = FileReport(source.name)
     slices = []
     for number, block in enumerate(read_file(source, reading, report)):
-        owners: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for code, site, _ in tally(block["parameter_code"], block["aqsid"]):
-            owners[group_and_state(code, site)] |= {code, site}
         sink = pa.BufferOutputStream()  # Straight to a file, each column would be a write.
         with pa.ipc.new_file(sink, block.schema, options=COMPRESSED) as file:
-            for position, (key, rows) in enumerate(split_into_batches(block)):
+            for position, (key, rows, owners) in enumerate(split_into_batches(block)):
                 file.write_table(rows)
-                group, _, state = key
-                slices.append((key, number, position, sorted(owners[group, state])))
+                slices.append((key, len(rows), number, position, sorted(owners)))
         (folder / f"{number}.arrow").write_bytes(sink.getvalue())
     index = {"report": asdict(report), "slices": slices}
     (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
 
 
 def _plan(folders: Sequence[Path], indexes: Sequence[Any], facts: Facts) -> list[_Batch]:
+    joined = join_small_states(
+        (tuple(key), n_rows) for index in indexes for key, n_rows, *_ in index["slices"]
+    )
     batches: dict[BatchKey, _Batch] = {}
     for folder, index in zip(folders, indexes, strict=True):
-        for key, number, position, owners in index["slices"]:
-            batch = batches.setdefault(tuple(key), _Batch(is_weather=key[0] == WEATHER))
+        for key, _, number, position, owners in index["slices"]:
+            batch = batches.setdefault(joined[tuple(key)], _Batch(is_weather=key[0] == WEATHER))
             batch.slices.append((folder / f"{number}.arrow", position))
             batch.owners.update(owners)
     names: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
