@@ -27,7 +27,8 @@ def measure(repeats: int) -> Iterator[Figure]:
     def bare_read() -> Cost:
         return command([sys.executable, "-c", BARE_READ, region])
 
-    ratio, cold, read = side_by_side(lambda: _table_work(_cleared(region)), bare_read, repeats)
+    # The yardstick varies from run to run by more than this target's margin.
+    ratio, cold, read = side_by_side(lambda: _table_work(_cleared(region)), bare_read, 5 * repeats)
     detail = f"{cold.seconds:.1f} s; read_csv {read.seconds:.1f} s"
     yield Figure("Air: raw files to every table and CSV", ratio, "x read_csv", 3, detail=detail)
 
