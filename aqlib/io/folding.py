@@ -11,9 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 # Looking for a shorter run of lines costs more than splitting them.
-SHORTEST_RUN_BYTES = 48 * 1024
-PAIRS_COMPARED, PAIRS_THAT_MAY_DIFFER = 8, 2
-LINES_AT_ONCE = 8192
+SHORTEST_RUN_BYTES = 64 * 1024
+SHORT_RUNS_ALLOWED = 16
+SAMPLES = 4
+# With a greater share of the fields in the middle, folding gains nothing.
+MOST_CHANGING = 0.6
+LINES_AT_FIRST, LINES_AT_MOST = 1024, 8192
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,9 @@ class Folded:
 
 def fold(block: bytes, delimiter: str, width: int) -> Folded | None:
     """Fold a block of lines with `width` fields; None if that would gain little or is unsafe."""
-    if len(block) < 2 * PAIRS_COMPARED * SHORTEST_RUN_BYTES or not block.endswith(b"\n"):
+    if len(block) < 4 * SAMPLES * SHORTEST_RUN_BYTES or not block.endswith(b"\n"):
         return None
-    middle = _changing_fields(block, delimiter, width)
-    if not 0 < len(middle) <= width * 2 // 3:
+    if not (middle := _changing_fields(block, delimiter, width)):
         return None
     content = np.frombuffer(block, np.uint8)
     edges = np.concatenate([[0], np.flatnonzero(content == 10) + 1])
@@ -47,7 +49,7 @@ def fold(block: bytes, delimiter: str, width: int) -> Folded | None:
     while start < len(lines):
         firsts.append(lines[start].as_py())
         fields = _fields(firsts[-1], delimiter, width)
-        if not fields or len(firsts) > len(block) // SHORTEST_RUN_BYTES + 1:
+        if not fields or len(firsts) > edges[start] // SHORTEST_RUN_BYTES + SHORT_RUNS_ALLOWED:
             return None
         head = b"".join(fields[: middle.start])
         tail = fields[middle.stop - 1][-1:] + b"".join(fields[middle.stop :])
@@ -62,24 +64,27 @@ def fold(block: bytes, delimiter: str, width: int) -> Folded | None:
 
 
 def _changing_fields(block: bytes, delimiter: str, width: int) -> range:
-    """Guess, from a few pairs of lines, the first and last fields that do not stay the same."""
-    n_differing = np.zeros(width, int)
-    for pair in range(PAIRS_COMPARED):
-        place = len(block) * pair // PAIRS_COMPARED
-        one, other = (
-            _fields(_line_after(block, place + ahead), delimiter, width)
-            for ahead in (0, SHORTEST_RUN_BYTES)
-        )
-        if not (one and other):
+    """Guess the fields between the repeated ones, from samples as long as the shortest run."""
+    n_changes = np.zeros(width, int)
+    changing = range(0)
+    for sample in range(SAMPLES):
+        start = len(block) * sample // SAMPLES
+        text = block[start : start + SHORTEST_RUN_BYTES]
+        forwards, backwards = text.split(b"\n")[1:-1], text[::-1].split(b"\n")[1:-1]
+        if not forwards:
             return range(0)
-        n_differing += [a != b for a, b in zip(one, other, strict=True)]
-    changing = np.flatnonzero(n_differing > PAIRS_THAT_MAY_DIFFER)
-    return range(changing[0], changing[-1] + 1) if len(changing) else range(0)
-
-
-def _line_after(block: bytes, place: int) -> bytes:
-    start = block.find(b"\n", place) + 1
-    return block[start : block.find(b"\n", start) + 1]
+        # What the least and the greatest of some lines begin with, they all do.
+        extremes = min(forwards), max(forwards), min(backwards)[::-1], max(backwards)[::-1]
+        rows = [_fields(line + b"\n", delimiter, width) for line in extremes]
+        if not all(rows):
+            return range(0)
+        n_changes += [len(set(cells)) > 1 for cells in zip(*rows, strict=True)]
+        # One sample may happen to span two runs.
+        if len(fields := np.flatnonzero(n_changes > 1)):
+            changing = range(fields[0], fields[-1] + 1)
+        if len(changing) > width * MOST_CHANGING:
+            return range(0)
+    return changing
 
 
 def _fields(line: bytes, delimiter: str, width: int) -> list[bytes]:
@@ -93,11 +98,12 @@ def _fields(line: bytes, delimiter: str, width: int) -> list[bytes]:
 
 def _count_alike(lines: pa.Array, head: bytes, tail: bytes) -> int:
     """Count the lines until one does not begin with `head` and end with `tail`."""
-    for start in range(0, len(lines), LINES_AT_ONCE):
-        some = lines[start : start + LINES_AT_ONCE]
+    start = 0
+    while len(some := lines[start : start + min(start + LINES_AT_FIRST, LINES_AT_MOST)]):
         is_alike = pc.and_(pc.starts_with(some, head), pc.ends_with(some, tail))
         if is_alike.false_count:
             return start + int(is_alike.to_numpy(zero_copy_only=False).argmin())
+        start += len(some)
     return len(lines)
 
 
