@@ -24,6 +24,7 @@ from aqlib.store.table import Rows, Table
 
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 TEXT = (pa.string(), pa.large_string())
+EMPTY = pa.array([""])
 
 
 class _Lines(NamedTuple):
@@ -99,19 +100,19 @@ def _lines(rows: pa.Table) -> _Lines:
     Spelling every cell, as Arrow's writer does, takes half as long again.
     """
     spellings, start = [], 0
-    cells = np.empty((rows.num_columns, rows.num_rows), np.int32)
+    cells = np.empty((rows.num_rows, rows.num_columns), np.int32)
     for number, values in enumerate(rows.columns):
         encoded = whole(values).dictionary_encode()
-        distinct = pa.concat_arrays([_spelled(encoded.dictionary), pa.nulls(1, pa.string())])
-        end = "\n" if number == rows.num_columns - 1 else ","
-        spellings.append(_ending_in(distinct.fill_null(""), end))
-        indices = encoded.indices.cast(pa.int32()).fill_null(len(distinct) - 1)
-        np.add(indices.to_numpy(), start, out=cells[number])
-        start += len(distinct)
-    pool = pa.concat_arrays(spellings).cast(pa.large_string())
-    _, offsets, text = pc.take(pool, cells.T.ravel(), boundscheck=False).buffers()
-    length = int(np.frombuffer(offsets, np.int64)[cells.size])
-    return _Lines(text[:length], pc.all(pc.string_is_ascii(pool)).as_py())
+        spellings += [_spelled(encoded.dictionary), EMPTY]
+        indices = encoded.indices.cast(pa.int32())
+        indices = indices.fill_null(len(encoded.dictionary)) if indices.null_count else indices
+        np.add(indices.to_numpy(), start, out=cells[:, number])
+        start += len(encoded.dictionary) + 1
+    pool = _ending_in(pa.concat_arrays(spellings).cast(pa.large_string()).fill_null(""), ",")
+    _, offsets, text = pc.take(pool, cells.ravel(), boundscheck=False).buffers()
+    ends = np.frombuffer(offsets, np.int64, cells.size + 1)[:: rows.num_columns]
+    np.frombuffer(text, np.uint8)[ends[1:] - 1] = ord("\n")  # In place of each row's last comma.
+    return _Lines(text[: ends[-1]], pc.all(pc.string_is_ascii(pool)).as_py())
 
 
 def _spelled(values: pa.Array) -> pa.Array:
