@@ -64,12 +64,12 @@ def fold(block: bytes, delimiter: str, width: int) -> Folded | None:
 
 
 def _changing_fields(block: bytes, delimiter: str, width: int) -> range:
-    """Guess the fields between the repeated ones, from samples as long as the shortest run."""
+    """Guess the fields between the repeated ones, from a few samples of the lines."""
     n_changes = np.zeros(width, int)
     changing = range(0)
     for sample in range(SAMPLES):
         start = len(block) * sample // SAMPLES
-        text = block[start : start + SHORTEST_RUN_BYTES]
+        text = block[start : start + SHORTEST_RUN_BYTES // 2]
         forwards, backwards = text.split(b"\n")[1:-1], text[::-1].split(b"\n")[1:-1]
         if not forwards:
             return range(0)

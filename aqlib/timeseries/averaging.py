@@ -182,13 +182,14 @@ class _Bins:
         cuts = np.unique(np.searchsorted(edges, np.r_[0 : len(values) : _AT_ONCE, len(values)]))
         for first, stop in pairwise(cuts):
             rows, starts = slice(edges[first], edges[stop]), edges[first:stop] - edges[first]
-            present = ~np.isnan(values[rows])
-            if present.all():
-                total[first:stop] = np.add.reduceat(values[rows], starts)
+            present = ~np.isnan(terms := values[rows])
+            if is_whole := present.all():
                 count[first:stop] = np.diff(edges[first : stop + 1])
             else:
-                total[first:stop] = np.add.reduceat(np.where(present, values[rows], 0.0), starts)
                 count[first:stop] = np.add.reduceat(present, starts, dtype=np.int64)
+            if statistic in ("mean", "sum"):
+                terms = terms if is_whole else np.where(present, terms, 0.0)
+                total[first:stop] = np.add.reduceat(terms, starts)
             if cover is not None:
                 covered[first:stop] = np.add.reduceat(present * cover[rows], starts)
         covered = count if cover is None else covered

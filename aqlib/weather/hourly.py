@@ -80,7 +80,7 @@ class Hours:
             values = self.values.get(name)
             columns[name] = absent if values is None else pa.array(values)
         columns["weather_id"] = nan_as_null(columns["weather_id"]).cast(pa.int64(), safe=False)
-        return columns | {name: self.texts.get(name, absent.cast(pa.string())) for name in TEXTS}
+        return columns | dict.fromkeys(TEXTS, pa.nulls(len(self.time), pa.string())) | self.texts
 
 
 def to_hours(files: Sequence[dict[str, Any]]) -> Hours:

@@ -19,14 +19,14 @@ def monitor_lines(chance, delimiter, line_end):
         head, tail = chance.choices(CELLS, k=n_head), chance.choices(CELLS, k=n_tail)
         lines += [
             delimiter.join([*head, *chance.choices(CELLS[1:], k=n_middle), *tail]) + line_end
-            for _ in range(chance.randint(200, 300))
+            for _ in range(chance.randint(400, 500))
         ]
     return lines, n_head + n_middle + n_tail
 
 
 @pytest.fixture(autouse=True)
 def short_runs(monkeypatch):
-    monkeypatch.setattr(folding, "SHORTEST_RUN_BYTES", 128)
+    monkeypatch.setattr(folding, "SHORTEST_RUN_BYTES", 256)
     monkeypatch.setattr(folding, "LINES_AT_FIRST", 16)
 
 
@@ -63,7 +63,7 @@ def test_a_damaged_line_fares_as_in_a_block_that_is_not_folded(monkeypatch):
 
 @pytest.mark.parametrize("short", ["site,name\n", "site,,name\n", "site,\r,name\n"])
 def test_a_line_with_both_ends_but_no_middle_is_refused(short):
-    lines = [f"site,{n},{-n},name\n" for n in range(1, 300)]
+    lines = [f"site,{n},{-n},name\n" for n in range(1, 600)]
     types = dict.fromkeys("0123", REPEATED_TEXT)
     assert folding.fold("".join(lines).encode(), ",", 4)
     lines[50] = short
