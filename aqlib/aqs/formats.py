@@ -7,11 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from aqlib.config.base import DateOrder
-from aqlib.io import Cells, Header, Source, read_cells
+from aqlib.io import Cells, Header, Source, limits, read_cells
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 UNSTATED_DURATION = 0
 DATE_ORDER_SETTING = "air.date_order"
+# These rows shrink as they are split, and each block has a fixed cost in every later stage.
+BLOCK_BYTES = 24 * limits.MB
 
 # A parser may leave out the nullable columns. They mean what they do in pollutant_observations.
 ROW_SCHEMA = pa.schema(
@@ -49,7 +51,11 @@ class ReadOptions:
     def cells(self, source: Source, header: Header) -> Iterator[Cells]:
         """Yield a table's rows, with this order of day and month."""
         return read_cells(
-            source, header, date_order=self.date_order, date_order_setting=DATE_ORDER_SETTING
+            source,
+            header,
+            date_order=self.date_order,
+            date_order_setting=DATE_ORDER_SETTING,
+            block_bytes=BLOCK_BYTES,
         )
 
 

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from aqlib.config.base import DateOrder
 from aqlib.io import limits
 from aqlib.io.cells import Cells, Conventions, per_value
-from aqlib.io.sources import Source
+from aqlib.io.sources import BLOCK_BYTES, Source
 from aqlib.io.splitting import FLOAT, REPEATED_TEXT, split_block, steady_fields
 from aqlib.parallel import map_batches
 
@@ -113,6 +113,7 @@ def read_cells(
     date_order: DateOrder | None = None,
     date_order_setting: str = "date_order",
     list_damage: bool = False,
+    block_bytes: int = BLOCK_BYTES,
 ) -> Iterator[Cells]:
     """Yield the wanted columns in blocks, without blank rows, notes, totals or repeated headers.
 
@@ -133,7 +134,7 @@ def read_cells(
     }
     floats = types | {str(header.positions[name]): FLOAT for name in numeric}
     headings = {name: header.names[field] for name, field in header.positions.items()}
-    blocks = _below_header(source, header)
+    blocks = _below_header(source.blocks(block_bytes), header)
     if not (first := next(blocks, b"")):
         return
     width, kept = _width(first, header), max(header.positions.values(), default=0) + 1
@@ -184,9 +185,9 @@ def read_cells(
         )
 
 
-def _below_header(source: Source, header: Header) -> Iterator[bytes]:
+def _below_header(blocks: Iterator[bytes], header: Header) -> Iterator[bytes]:
     skipped = 0
-    for block in source.blocks():
+    for block in blocks:
         start = 0
         while skipped < header.line and start < len(block):
             start = block.find(b"\n", start) + 1 or len(block)

@@ -88,7 +88,9 @@ class Source:
             if b"\n" not in chunk:
                 chunk = chunk.replace(b"\r", b"\n")
             end = chunk.rfind(b"\n") + 1
-            if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > limits.MAX_LINE_BYTES:
+            # In a chunk of under twice the limit, an overlong line covers the start or the middle.
+            lengths = len(rest) + _line_length(chunk, 0), _line_length(chunk, len(chunk) // 2)
+            if max(lengths) > limits.MAX_LINE_BYTES:
                 raise self.error(
                     f"a line is longer than the limit of {limits.MAX_LINE_BYTES // limits.MB} MB. "
                     "Export the table again."
@@ -149,6 +151,11 @@ class Source:
             return "utf-8"
         start = max(telling.start() - 64, 0) // 2 * 2
         return _detect(chunk[start : start + HEAD_BYTES], UNICODE + self.code_pages)
+
+
+def _line_length(chunk: bytes, within: int) -> int:
+    end = chunk.find(b"\n", within)
+    return (len(chunk) if end < 0 else end) - chunk.rfind(b"\n", 0, within) - 1
 
 
 def _rest_of_line(stream: IO[bytes], ahead: int) -> int:

@@ -3,14 +3,10 @@ import pytest
 from aqlib import InputError, io
 
 
-@pytest.fixture(autouse=True)
-def _small_blocks(monkeypatch):
-    monkeypatch.setattr(io.Source.blocks, "__defaults__", (101,))
-
-
-def cells_of(path):
+def cells_of(path, block_bytes=101):
     (source,) = io.discover(path)
-    return io.read_cells(source, io.find_header(source, {"n": (), "name": ()}, ["n"]))
+    header = io.find_header(source, {"n": (), "name": ()}, ["n"])
+    return io.read_cells(source, header, block_bytes=block_bytes)
 
 
 def test_blocks_come_in_order_with_characters_split_between_them(tmp_path):
@@ -32,3 +28,10 @@ def test_a_column_that_starts_steady_may_change_on_every_row_later(tmp_path):
     (tmp_path / "a").write_text("name,n\n" + "".join(f"{name},1\n" for name in names))
     read = [name or "" for cells in cells_of(tmp_path) for name in cells.text("name").to_pylist()]
     assert read == names
+
+
+@pytest.mark.parametrize("below", ["", "\nb,2\n"])
+def test_an_overlong_line_is_refused_inside_a_longer_block(tmp_path, below):
+    (tmp_path / "a").write_text("name,n\na," + "1" * (17 << 20) + below)
+    with pytest.raises(InputError, match="longer than the limit of 16 MB"):
+        list(cells_of(tmp_path, 24 << 20))
