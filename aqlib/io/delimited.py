@@ -240,34 +240,36 @@ def _even_out(
 ) -> tuple[bytes, list[tuple[int, str]]]:
     """Rewrite a block with each line cut or padded to the last wanted field, listing damage."""
     kept, named = max(header.positions.values(), default=0) + 1, _named_width(header)
-    lines = io.StringIO(block.decode(errors="replace"), newline="\n")
+    lines = io.TextIOWrapper(io.BytesIO(block), "utf-8", "replace", newline="\n")
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     needed = header.min_fields
     if block[-1] != 10:
         # A last line with no line end may have been cut, so it must be as full as the one above.
         above = len(_split(previous.decode(errors="replace"), header.delimiter))
         needed = max(needed, min(above or width, named))
-    rows: list[list[str]] = []
-    damaged = []
+    text = io.BytesIO()
+    even = io.TextIOWrapper(text, "utf-8", newline="")
+    writer = csv.writer(even, delimiter=header.delimiter, lineterminator="\n")
+    damaged, n_done = [], 0
     try:
         for row in reader:
             problem = _damage(row, header, needed, named)
             if problem:
-                damaged.append((lines_before + len(rows) + 1, problem))
+                damaged.append((lines_before + n_done + 1, problem))
             if problem or _is_comment(row):
                 row = []
-            if reader.line_num > len(rows) + 1:
+            if reader.line_num > n_done + 1:
                 row = [" ".join(cell.splitlines()) for cell in row]
-            rows.append(row[:kept] + [""] * (kept - len(row)))
-            rows += [[""] * kept] * (reader.line_num - len(rows))
+            writer.writerow(row[:kept] + [""] * (kept - len(row)))
+            writer.writerows([[""] * kept] * (reader.line_num - n_done - 1))
+            n_done = reader.line_num
     except csv.Error as error:
         raise source.error(
             f"the row is truncated or has a stray quote ({error}). Mend it or export again.",
-            lines_before + len(rows) + 1,
+            lines_before + n_done + 1,
         ) from None
-    text = io.StringIO()
-    csv.writer(text, delimiter=header.delimiter, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode(), damaged
+    even.flush()
+    return text.getvalue(), damaged
 
 
 def _damage(row: list[str], header: Header, needed: int, expected: int) -> str | None:
