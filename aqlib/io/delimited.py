@@ -148,14 +148,19 @@ def read_cells(
                 break
         return block, table
 
-    def split_blocks() -> Iterator[tuple[bytes, pa.Table | None]]:
-        yield (opening := split(first))
-        if second := next(blocks, b""):  # A large file is split ahead, on other cores.
-            steady.extend(steady_fields(opening[1]) if opening[1] else ())
-            yield from map_batches(split, itertools.chain([second], blocks))
+    def split_blocks(block: bytes) -> Iterator[tuple[bytes, pa.Table | None]]:
+        block, table = split(block)
+        # A large file is split ahead, on other cores.
+        if (is_large := len(block) > block_bytes // 4) and table:
+            steady.extend(steady_fields(table))
+        yield block, table
+        del block, table
+        yield from map_batches(split, blocks) if is_large else map(split, blocks)
 
+    tables = split_blocks(first)
+    del first  # Several files are read at once, and each would keep its first block to the end.
     lines_before, previous = header.line, b""
-    for block, table in split_blocks():
+    for block, table in tables:
         if table and conventions.decimal_mark == "," and FLOAT in table.schema.types:
             # Beside decimal commas, Arrow has read "1.000" as one.
             table = split_block(block, header.delimiter, width, types)
